@@ -1,0 +1,329 @@
+"""The one parser for numbers as people write them: `1%`, `1 in 1,000`, `18 of 20`, `13 db`.
+
+Text is read in decimal arithmetic, so that `99.9999999999999%` keeps its complement exactly.
+"""
+
+import math
+import re
+from collections.abc import Callable
+from decimal import Context, Decimal
+from typing import NamedTuple, TypeVar
+
+from deciban.errors import DecibanError, quoted
+from deciban.names import fold
+from deciban.scale import DB_PER_NAT, db_to_probability
+
+MAX_LENGTH = 400
+MAX_EXPONENT = 9999
+MAX_COUNT = 10**15
+MAX_WEIGHT_DB = 1e9
+
+YES = frozenset({"positive", "pos", "+", "yes", "y", "true", "1", "1.0"})
+NO = frozenset({"negative", "neg", "-", "no", "n", "false", "0", "0.0"})
+
+_EXACT = Context(prec=MAX_LENGTH)
+_ONE = Decimal(1)
+_INFINITE = frozenset({"inf", "infinity", "infinite", ".inf", "∞"})
+_MULTIPLES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "quadrillion": 15}
+_NATS_PER_UNIT = {
+    "db": 1 / DB_PER_NAT,
+    "deciban": 1 / DB_PER_NAT,
+    "ban": math.log(10),
+    "bit": math.log(2),
+    "nat": 1.0,
+}
+_SYMBOLS = str.maketrans({"−": "-", "％": "%", "’": None, "'": None})
+_NUMBER = rf"([+-]?)([0-9.,]*)(?:e([+-]?[0-9]+))?({'|'.join(_MULTIPLES)})?"
+_WEIGHT = r"(.+?)(db|deciban|ban|bit|nat)s?"
+
+T = TypeVar("T")
+
+
+class Chance(NamedTuple):
+    """A probability, with what is known of its uncertainty."""
+
+    value: float
+    log: float
+    log_complement: float
+    counts: tuple[int, int] | None = None
+    """Times seen and number of trials."""
+    interval: tuple[float, float] | None = None
+    """A 95% interval, in log-odds."""
+
+    @property
+    def logit(self) -> float:
+        return self.log - self.log_complement
+
+    @property
+    def is_exact(self) -> bool:
+        return self.counts is None and self.interval is None
+
+    def complement(self) -> "Chance":
+        counts = self.counts and (self.counts[1] - self.counts[0], self.counts[1])
+        interval = self.interval and (-self.interval[1], -self.interval[0])
+        return Chance(
+            math.exp(self.log_complement), self.log_complement, self.log, counts, interval
+        )
+
+
+class Weight(NamedTuple):
+    """The natural log of a likelihood ratio, and a 95% interval for it if one was stated."""
+
+    log: float
+    interval: tuple[float, float] | None = None
+
+
+def parse_number(value: object) -> float:
+    """A finite number: `2.5`, `2,5`, `1e-5`, `1,000,000`, `3 million`."""
+    number = float(_decimal(_clean(value)))
+    if math.isinf(number):
+        raise DecibanError(f"{quoted(value)} is too large")
+    return number
+
+
+def parse_count(value: object) -> int:
+    """A whole number, 0 or more. Here `1,000` is a thousand."""
+    count = _decimal(_clean(value), whole=True)
+    if count < 0 or count != count.to_integral_value():
+        raise DecibanError(f"{quoted(value)} is not a count", hint="give a whole number, 0 or more")
+    if count > MAX_COUNT:
+        raise DecibanError(f"{quoted(value)} is over the limit of {MAX_COUNT:,} for a count")
+    return int(count)
+
+
+def parse_probability(value: object) -> float:
+    """A probability in any spelling, without its uncertainty."""
+    return parse_chance(value).value
+
+
+def parse_chance(value: object) -> Chance:
+    """A probability in any spelling, with its counts or its interval."""
+    chance, interval = _with_interval(_clean(value), _chance, lambda end: end.logit)
+    if interval is None:
+        return chance
+    if math.isinf(interval[0]) or math.isinf(interval[1]):
+        raise DecibanError(
+            f"the interval of {quoted(value)} touches 0% or 100%",
+            hint="give the counts behind it, such as 20 of 20",
+        )
+    return chance if chance.counts else chance._replace(interval=interval)
+
+
+def parse_prior(value: object) -> Chance:
+    """As `parse_chance`, for a prior or prevalence, where a bare 1 is surely a slip."""
+    if re.fullmatch(r"1([.,]0*)?", _clean(value)):
+        raise DecibanError(
+            "a bare 1 would mean certainty", hint="write 1% for one in a hundred, or 100%"
+        )
+    return parse_chance(value)
+
+
+def parse_odds(value: object) -> tuple[float, ...]:
+    """Odds over several hypotheses, `1:2:3`, as natural logs in proportion."""
+    parts = _sides(_clean(value).split(":"))
+    return tuple(map(_ln, parts))
+
+
+def parse_ratio(value: object) -> Weight:
+    """A likelihood ratio: `19.8`, `3:1`, `1/5`, `8.7 (5.65 to 13)`, or a weight with its unit."""
+    return _weight_with_interval(value, _ratio)
+
+
+def parse_weight(value: object) -> Weight:
+    """A weight with its unit: `13 db`, `1.3 ban`, `4.3 bits`, `3 nats`."""
+    return _weight_with_interval(value, _weight)
+
+
+def parse_db(value: object) -> float:
+    """Decibans, where the field's name already gives the unit to a bare number."""
+    text = _clean(value)
+    unit = re.fullmatch(_WEIGHT, text)
+    if unit and unit[2] not in ("db", "deciban"):
+        return _weight(text) * DB_PER_NAT
+    return parse_number(unit[1] if unit else text)
+
+
+def read_binary(value: object) -> bool | None:
+    """True or False for a spelling of yes or no, else None."""
+    text = fold(str(value)).translate(_SYMBOLS)
+    return True if text in YES else False if text in NO else None
+
+
+def parse_binary(value: object) -> bool:
+    answer = read_binary(value)
+    if answer is None:
+        raise DecibanError(
+            f"{quoted(value)} is neither positive nor negative",
+            hint="write positive or negative, yes or no, true or false, 1 or 0",
+        )
+    return answer
+
+
+def _clean(value: object) -> str:
+    if isinstance(value, int) and value.bit_length() > 4 * MAX_LENGTH:
+        raise DecibanError(f"a value is over the limit of {MAX_LENGTH} characters")
+    text = str(value)
+    if len(text) > MAX_LENGTH:
+        raise DecibanError(f"{quoted(text)} is over the limit of {MAX_LENGTH} characters")
+    return fold(text).translate(_SYMBOLS).replace("percent", "%")
+
+
+def _decimal(text: str, *, whole: bool = False) -> Decimal:
+    """Read one number. `whole` says that thousands are likelier here than three decimals."""
+    found = re.fullmatch(_NUMBER, text)
+    digits = found and _plain_digits(found[2], whole=whole and not (found[3] or found[4]))
+    if not found or not digits or not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", digits):
+        raise DecibanError(f"{quoted(text)} is not a number", hint="write it like 2.5 or 1e-5")
+    exponent = int(found[3] or 0) + _MULTIPLES.get(found[4], 0)
+    if abs(exponent) > MAX_EXPONENT:
+        raise DecibanError(f"{quoted(text)} is beyond the limit of 1e±{MAX_EXPONENT}")
+    return Decimal(f"{found[1]}{digits}e{exponent}")
+
+
+def _plain_digits(digits: str, *, whole: bool) -> str:
+    """Remove thousands separators, and make a decimal comma a point."""
+    either = re.fullmatch(r"([1-9][0-9]{0,2})([.,])([0-9]{3})", digits)
+    if either and (either[2] == ".") == whole:
+        small = f"{either[1]}.{either[3]}".rstrip("0").rstrip(".")
+        large = either[1] + either[3]
+        spelt_small = small + "0" if small == digits else small
+        raise DecibanError(
+            f"{digits} could be {small} or {large}", hint=f"write {spelt_small} or {large}"
+        )
+    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{2})*(,[0-9]{3})+(\.[0-9]*)?", digits):
+        return digits.replace(",", "")
+    if not either and re.fullmatch(r"[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?", digits):
+        digits = digits.replace(".", "")
+    return digits.replace(",", ".")
+
+
+def _ln(number: Decimal) -> float:
+    if not number:
+        return -math.inf
+    if abs(number.adjusted()) < 300:
+        return math.log(number)
+    return math.log(number.scaleb(-number.adjusted())) + number.adjusted() * math.log(10)
+
+
+def _sides(texts: list[str]) -> list[Decimal]:
+    sides = [_decimal(text, whole=True) for text in texts]
+    if min(sides) < 0 or not max(sides):
+        raise DecibanError(
+            f"{quoted(':'.join(texts))} is not a ratio",
+            hint="no side may be negative, and one must be above 0",
+        )
+    return sides
+
+
+def _share(part: Decimal, total: Decimal, text: str) -> Chance:
+    if not 0 <= part <= total or not total:
+        raise DecibanError(
+            f"{quoted(text)} is not a probability", hint="give a value from 0% to 100%"
+        )
+    share, rest = _EXACT.divide(part, total), _EXACT.divide(_EXACT.subtract(total, part), total)
+    return Chance(float(share), _ln(share), _ln(rest))
+
+
+def _chance(text: str) -> Chance:
+    if text.endswith("%"):
+        return _share(_decimal(text[:-1].replace(",", ".")), Decimal(100), text)
+    if re.fullmatch(_WEIGHT, text):
+        logit = _weight(text)
+        spill = math.log1p(math.exp(-abs(logit)))
+        value = db_to_probability(logit * DB_PER_NAT)
+        return Chance(value, min(logit, 0) - spill, min(-logit, 0) - spill)
+    if found := re.fullmatch(r"(.+?)(?:out)?of(.+)", text):
+        seen, trials = parse_count(found[1]), parse_count(found[2])
+        if seen > trials or not trials:
+            raise DecibanError(
+                f"{seen} of {trials} is not a proportion",
+                hint="give the times seen, then the size of the whole group, above 0",
+            )
+        return _share(Decimal(seen), Decimal(trials), text)._replace(counts=(seen, trials))
+    if found := re.fullmatch(r"(.+?)(?:in|/|per)a?(.+)", text):
+        part = "1" if found[1] == "one" else found[1]
+        total = "1" + found[2] if found[2] in _MULTIPLES else found[2]
+        return _share(_decimal(part, whole=True), _decimal(total, whole=True), text)
+    if text.count(":") == 1:
+        ahead, behind = _sides(text.split(":"))
+        return _share(ahead, _EXACT.add(ahead, behind), text)
+    if not re.fullmatch(_NUMBER, text) or not text:
+        raise DecibanError(
+            f"{quoted(text)} is not a probability",
+            hint="write it like 1%, 0.01, 1 in 100, 1:99 or 18 of 20",
+        )
+    number = _decimal(text)
+    if 1 < number <= 100:
+        raise DecibanError(
+            f"a probability of {text} is over 1", hint=f"for a percentage, write {text}%"
+        )
+    return _share(number, _ONE, text)
+
+
+def _ratio(text: str) -> float:
+    if text in _INFINITE:
+        return math.inf
+    if re.fullmatch(_WEIGHT, text):
+        return _weight(text)
+    if found := re.fullmatch(r"(.+?)(?::|/|to)(.+)", text):
+        above, below = _sides([found[1], found[2]])
+        return _ln(above) - _ln(below)
+    if not re.fullmatch(_NUMBER, text) or text.startswith("-"):
+        raise DecibanError(
+            f"{quoted(text)} is not a likelihood ratio",
+            hint="write it like 19.8, 3:1 or 1/5; evidence against lies between 0 and 1",
+        )
+    return _ln(_decimal(text))
+
+
+def _weight(text: str) -> float:
+    found = re.fullmatch(_WEIGHT, text)
+    amount = found[1] if found else text
+    if amount.lstrip("+-") in _INFINITE:
+        return -math.inf if amount.startswith("-") else math.inf
+    if not found:
+        raise DecibanError(
+            f"the weight {quoted(text)} has no unit",
+            hint="write it like 13 db, 1.3 ban, 4.3 bits or 3 nats",
+        )
+    nats = float(_decimal(amount)) * _NATS_PER_UNIT[found[2]]
+    if abs(nats) * DB_PER_NAT > MAX_WEIGHT_DB:
+        raise DecibanError(
+            f"{quoted(text)} is over the limit of {MAX_WEIGHT_DB:,.0f} db",
+            hint="write infinity for certainty",
+        )
+    return nats
+
+
+def _weight_with_interval(value: object, read: Callable[[str], float]) -> Weight:
+    nats, interval = _with_interval(_clean(value), read, float)
+    if interval and (math.isinf(interval[0]) or math.isinf(interval[1])):
+        raise DecibanError(
+            f"the interval of {quoted(value)} reaches 0 or infinity",
+            hint="give the counts behind it",
+        )
+    return Weight(nats, interval)
+
+
+def _with_interval(
+    text: str, read: Callable[[str], T], position: Callable[[T], float]
+) -> tuple[T, tuple[float, float] | None]:
+    """Read `value (low to high)`. The ends may leave the value's unit out."""
+    found = re.fullmatch(r"([^(\[]+)[(\[](?:95%(?:ci|interval)[:,]?)?(.*)[)\]]", text)
+    if not found:
+        return read(text), None
+    centre = read(found[1])
+    ends = re.split(r"to|–|;|(?<=[0-9%b])-", found[2])
+    if len(ends) != 2:
+        raise DecibanError(
+            f"cannot read the interval in {quoted(text)}", hint="write it like 90% (84% to 94%)"
+        )
+    unit = re.search(r"(%|db|decibans?|bans?|bits?|nats?)?$", found[1])
+    suffix = unit[0] if unit else ""
+    low, high = (position(read(end + suffix if end[-1:].isdigit() else end)) for end in ends)
+    if not low <= position(centre) <= high:
+        raise DecibanError(
+            f"the interval in {quoted(text)} does not hold its value",
+            hint="write the value, then its lower and upper ends in the same unit",
+        )
+    return centre, (low, high)

@@ -1,0 +1,6 @@
+"""Descriptions of results, and their rendering. Nothing here knows any job."""
+
+from deciban.report.document import Block, Document, Figure, Note, Table
+from deciban.report.result import Result
+
+__all__ = ["Block", "Document", "Figure", "Note", "Result", "Table"]

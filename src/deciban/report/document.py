@@ -1,0 +1,67 @@
+"""The one description of a result, from which every kind of output is rendered."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from deciban.errors import DecibanError, located
+from deciban.names import match_name
+
+_NUMERIC = re.compile(r"[-+<>]?(?:[0-9∞]|over |under |at least |at most |undefined)")
+
+
+class Note(NamedTuple):
+    """A paragraph of plain text, under a heading if it has one."""
+
+    text: str
+    title: str = ""
+
+
+class Table(NamedTuple):
+    """Rows of text that is already formatted, with a note below."""
+
+    title: str
+    columns: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    note: str = ""
+
+    def numeric(self) -> list[bool]:
+        """Which columns hold only numbers, and so align right. The first holds the labels."""
+        return [
+            index > 0 and all(_NUMERIC.match(row[index] or "0") for row in self.rows)
+            for index in range(len(self.columns))
+        ]
+
+
+class Figure(NamedTuple):
+    """A picture, drawn only when asked for."""
+
+    kind: str
+    """The name that `--figure` takes."""
+    title: str
+    description: str
+    """What it shows, in words that stand without it."""
+    draw: Callable[[], str]
+    """Gives SVG, from `report.charts` or `report.sketch`."""
+    in_report: bool = True
+
+
+Block = Note | Table
+
+
+class Document(NamedTuple):
+    """The answer in one sentence, then the working, then the figures."""
+
+    title: str
+    sentence: str
+    blocks: Sequence[Block] = ()
+    figures: Sequence[Figure] = ()
+
+    def figure(self, kind: str | None = None) -> Figure:
+        """The figure of this kind, or the first."""
+        if not self.figures:
+            raise DecibanError("this result has no figure to draw")
+        by_kind = {figure.kind: figure for figure in self.figures}
+        with located(field="figure"):
+            chosen = match_name(kind or self.figures[0].kind, by_kind, "figure for this result")
+        return by_kind[chosen]

@@ -1,0 +1,120 @@
+"""Weights as arrows, end to end, between a deciban axis and a probability axis."""
+
+from collections.abc import Sequence
+from itertools import accumulate
+
+from deciban import formatting as fmt
+from deciban.report.figures import Interval, Step, Walk
+from deciban.report.figures.axes import Ruler, signed
+from deciban.report.palette import BLUE, GREY, GRID, INK, MUTED, ORANGE
+from deciban.report.sketch import Sketch, text_width, wrap
+
+WIDTH, PITCH, MOST_STEPS = 780, 32, 20
+RIGHT = WIDTH - 118
+
+
+def draw(walks: Sequence[Walk]) -> str:
+    names = [step.name for walk in walks for step in walk.shortened(MOST_STEPS)]
+    left = min(max(90, *(text_width(name) for name in ["", *names])), 220) + 30
+    sketch, y = Sketch(WIDTH), 0.0
+    for walk in walks:
+        y = _panel(sketch, walk, left, y) + 22
+    legend = []
+    if any(walk.end_interval_db for walk in walks):
+        legend.append("Thin bars are 95% intervals.")
+    if any(step.alone_db is not None for walk in walks for step in walk.steps):
+        legend.append("A dashed line shows what would be claimed if overlap were ignored.")
+    sketch.text(left, y - 8, " ".join(legend), size=11, fill=MUTED)
+    return sketch.finish(y if legend else y - 22)
+
+
+def _panel(sketch: Sketch, walk: Walk, left: float, top: float) -> float:
+    steps = walk.shortened(MOST_STEPS)
+    totals = list(accumulate((step.db for step in steps), initial=walk.start_db or 0.0))
+    reach = [*totals, *(walk.start_interval_db or ()), *(walk.end_interval_db or ())]
+    for start, step in zip(totals, steps, strict=False):
+        reach += [start + db for db in (*(step.interval_db or ()), step.alone_db or 0)]
+    ruler = Ruler.around(reach, left, RIGHT)
+    y = top + 48 + PITCH / 2
+    bottom = top + 48 + PITCH * (len(steps) + 2)
+    _axes(sketch, walk, ruler, top, bottom)
+    has_prior = walk.start_db is not None
+    _stop(
+        sketch, walk, ruler, y, "Prior" if has_prior else "Start", totals[0], walk.start_interval_db
+    )
+    for start, step in zip(totals, steps, strict=False):
+        y += PITCH
+        _arrow(sketch, ruler, y, start, step)
+    y += PITCH
+    sketch.line(*_down(ruler, totals[-1], y), stroke=GREY)
+    _stop(
+        sketch, walk, ruler, y, "Answer" if has_prior else "Total", totals[-1], walk.end_interval_db
+    )
+    return bottom + 42
+
+
+def _down(ruler: Ruler, db: float, y: float) -> list[tuple[float, float]]:
+    return [(ruler.place(db), y - PITCH), (ruler.place(db), y)]
+
+
+def _axes(sketch: Sketch, walk: Walk, ruler: Ruler, top: float, bottom: float) -> None:
+    middle, half = (ruler.start + ruler.end) / 2, (ruler.end - ruler.start) / 2 - 50
+    against, favoured = (wrap(name, half - 65, most=1)[0] for name in (walk.against, walk.favoured))
+    sketch.text(ruler.start, top + 10, f"← towards {against}", fill=ORANGE)
+    sketch.text(ruler.end, top + 10, f"towards {favoured} →", fill=BLUE, anchor="end")
+    sketch.text(middle, top + 10, "decibans", fill=MUTED, anchor="middle")
+    for db in ruler.ticks():
+        x = ruler.place(db)
+        sketch.line((x, top + 44), (x, bottom), stroke=GRID if db else GREY)
+        sketch.text(x, top + 34, signed(db), anchor="middle", fill=MUTED)
+    ticks = {db: fmt.odds(db) for db in ruler.ticks()[:: 1 if ruler.step < 10 else 2]}
+    title = "odds"
+    if walk.start_db is None:
+        ticks, title = {db: fmt.ratio(db) for db in ticks}, "likelihood ratio"
+    elif walk.exhaustive:
+        ticks, title = ruler.probability_ticks(56), f"chance of {favoured}"
+    sketch.line((ruler.start, bottom), (ruler.end, bottom), stroke=GREY)
+    for db, label in ticks.items():
+        sketch.line((ruler.place(db), bottom), (ruler.place(db), bottom + 5), stroke=GREY)
+        sketch.text(ruler.place(db), bottom + 15, label, anchor="middle", size=11)
+    sketch.text(middle, bottom + 34, title, fill=MUTED, anchor="middle")
+
+
+def _stop(
+    sketch: Sketch,
+    walk: Walk,
+    ruler: Ruler,
+    y: float,
+    name: str,
+    db: float,
+    interval: Interval | None,
+) -> None:
+    sketch.text(0, y, name, bold=True)
+    _whisker(sketch, ruler, y, interval)
+    sketch.circle(ruler.place(db), y, 5.5, fill=INK)
+    show = fmt.percent_of_db if walk.exhaustive else fmt.odds
+    sketch.text(
+        WIDTH, y, (fmt.decibans if walk.start_db is None else show)(db), anchor="end", bold=True
+    )
+
+
+def _arrow(sketch: Sketch, ruler: Ruler, y: float, start: float, step: Step) -> None:
+    colour = BLUE if step.db > 0 else ORANGE if step.db < 0 else MUTED
+    x = ruler.place(start)
+    sketch.text(0, y, wrap(step.name, ruler.start - 26))
+    sketch.line(*_down(ruler, start, y), stroke=GREY)
+    if step.alone_db is not None and abs(start + step.alone_db) >= 0:
+        end = ruler.place(start + step.alone_db)
+        sketch.line((x, y - 8), (end, y - 8), stroke=MUTED, stroke_dasharray="4 3")
+    if step.interval_db:
+        _whisker(sketch, ruler, y + 9, (start + step.interval_db[0], start + step.interval_db[1]))
+    sketch.arrow((x, y), (ruler.place(start + step.db), y), colour)
+    sketch.text(WIDTH, y, fmt.decibans(step.db), anchor="end", fill=colour)
+
+
+def _whisker(sketch: Sketch, ruler: Ruler, y: float, interval: Interval | None) -> None:
+    if interval:
+        low, high = map(ruler.place, interval)
+        sketch.line((low, y), (high, y), stroke=MUTED)
+        for x in (low, high):
+            sketch.line((x, y - 3), (x, y + 3), stroke=MUTED)

@@ -1,0 +1,34 @@
+"""The posterior against the prior, for evidence of a fixed weight."""
+
+import math
+
+import numpy as np
+
+from deciban import formatting as fmt
+from deciban.report import charts
+from deciban.report.figures.axes import Ruler
+from deciban.report.palette import GREY, INK
+from deciban.scale import db_to_probability
+
+WIDTH, WIDEST_DB = 560, 75
+
+
+def draw(weight_db: float, prior_db: float | None) -> str:
+    turning = min(max(-weight_db, -WIDEST_DB), WIDEST_DB) if math.isfinite(weight_db) else 0
+    ruler = Ruler.around([-20, 20, turning - 15, turning + 15, prior_db or 0], 0, WIDTH)
+    priors = np.linspace(ruler.low, ruler.high, 200)
+    after = [db_to_probability(db + weight_db) for db in priors]
+    layers = [
+        charts.line(priors, after, "with this evidence"),
+        charts.line(priors, [*map(db_to_probability, priors)], "with none", colour=GREY),
+    ]
+    if prior_db is not None:
+        posterior = db_to_probability(prior_db + weight_db)
+        text = f"{fmt.percent_of_db(prior_db)} becomes {fmt.percent_of_db(prior_db + weight_db)}"
+        layers += [
+            charts.points(prior_db, posterior, colour=INK, size=90),
+            charts.labels(prior_db, posterior, text, dx=8, dy=14 if posterior > 0.5 else -14),
+        ]
+    x = charts.Axis("Chance before", (ruler.low, ruler.high), ticks=ruler.probability_ticks(62))
+    y = charts.Axis("Chance after", (-0.01, 1.01), percent=True)
+    return charts.svg(charts.plot(layers, x, y, width=WIDTH))

@@ -1,0 +1,54 @@
+"""A document in a terminal. Every string goes in as `Text`, so none is read as markup."""
+
+import io
+
+from rich import box
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from deciban.formatting import printable
+from deciban.report.document import Document, Table
+
+MAX_ROWS = 200
+PLAIN_WIDTH = 100
+
+
+def show(document: Document, console: Console | None = None) -> None:
+    if console is None:
+        console = Console()
+        console.width = min(console.width, 120) if console.is_terminal else PLAIN_WIDTH
+    console.print(_text(document.sentence, "bold"), soft_wrap=not console.is_terminal)
+    for block in document.blocks:
+        console.print()
+        if block.title:
+            console.print(_text(block.title, "bold"))
+        if isinstance(block, Table):
+            console.print(_table(block))
+            if block.note:
+                console.print(_text(block.note, "dim"))
+        else:
+            console.print(_text(block.text))
+
+
+def to_text(document: Document) -> str:
+    buffer = io.StringIO()
+    plain = Console(file=buffer, width=PLAIN_WIDTH, force_terminal=False, force_jupyter=False)
+    show(document, plain)
+    return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _table(table: Table) -> RichTable:
+    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
+    for heading, numeric in zip(table.columns, table.numeric(), strict=True):
+        grid.add_column(_text(heading), justify="right" if numeric else "left", overflow="fold")
+    rows = list(table.rows)
+    if len(rows) > MAX_ROWS:
+        rows[MAX_ROWS - 5 : -5] = [[f"… {len(rows) - MAX_ROWS:,} more rows in --report"]]
+    for row in rows:
+        grid.add_row(*map(_text, row))
+    return grid

@@ -1,0 +1,60 @@
+"""Versioned JSON files: models, plans and monitor state."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+import msgspec
+
+from deciban.errors import DecibanError, located, quoted
+from deciban.files import PathLike, decode, jsonable, read_bytes, write_file
+
+T = TypeVar("T")
+
+
+class _Header(msgspec.Struct):
+    format: str
+    version: int
+
+
+@dataclass(frozen=True)
+class Format(Generic[T]):
+    """A kind of stored file. `shape` is the msgspec Struct or dataclass that it holds."""
+
+    name: str
+    version: int
+    shape: type[T]
+    limit: int = 256 * 2**20
+
+    def dumps(self, content: T) -> bytes:
+        data = {"format": self.name, "version": self.version, **msgspec.to_builtins(content)}
+        return msgspec.json.format(msgspec.json.encode(jsonable(data)), indent=1) + b"\n"
+
+    def loads(self, data: bytes) -> T:
+        try:
+            fields = msgspec.json.decode(decode(data))
+            self._check(msgspec.convert(fields, _Header))
+            del fields["format"], fields["version"]
+            # Lax conversion reads "Infinity" back as a float.
+            return msgspec.convert(fields, self.shape, strict=False)
+        except (msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+            raise DecibanError(
+                f"this is damaged, or is not a {self.name} file: {error}",
+                hint="restore it from a copy, or make it again",
+            ) from None
+
+    def save(self, path: PathLike, content: T) -> None:
+        write_file(path, self.dumps(content))
+
+    def load(self, path: PathLike) -> T:
+        with located(file=path):
+            return self.loads(read_bytes(path, self.limit))
+
+    def _check(self, header: _Header) -> None:
+        if header.format != self.name:
+            raise DecibanError(f"this is a {quoted(header.format)} file, not a {self.name} file")
+        if not 1 <= header.version <= self.version:
+            raise DecibanError(
+                f"this file has format version {header.version}, and this release reads "
+                f"versions 1 to {self.version}",
+                hint="if a newer deciban wrote it, upgrade deciban",
+            )
