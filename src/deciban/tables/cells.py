@@ -1,0 +1,81 @@
+"""What one cell holds: nothing, a number, a date or the name of a level."""
+
+import datetime as dt
+import re
+import unicodedata
+from decimal import Decimal
+
+import numpy as np
+
+SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#n/a")
+MISSING_WORDS = frozenset(
+    ("na", "n/a", "n.a.", "nan", "null", "nat", "<na>", "\\n", ".", "?", *SPREADSHEET_ERRORS)
+)
+# Among labels these may be results ("-" is negative); among numbers they cannot be.
+MISSING_AMONG_NUMBERS = MISSING_WORDS | {"", "-", "--", "–", "—", "none", "missing"}
+
+CURRENCY = "[$€£¥₹]"
+UNIT = r"(?: ?%| [A-Za-zµμ°][A-Za-z0-9µμ°/]*)"
+
+_NUMBER = re.compile(
+    rf"[-+−(]?{CURRENCY}? ?[-+−]?(?:[.,]?\d[\d.,' ]*(?:e[-+]?\d+)?|inf|infinity)"
+    rf"(?:{UNIT}|{CURRENCY})?[-)]?",
+    re.IGNORECASE,
+)
+_WHOLE_WITH_POINT = re.compile(r"(-?\d+)\.0+")
+_EPOCH = dt.datetime(1970, 1, 1)
+
+
+def looks_like_number(text: str) -> bool:
+    """Whether stripped text is a number in some spelling; `spelling` decides which."""
+    return _NUMBER.fullmatch(text.replace("\xa0", " ").replace("\u202f", " ")) is not None
+
+
+def is_gap(text: str) -> bool:
+    """Whether stripped text would be missing in a column of numbers."""
+    return text.lower() in MISSING_AMONG_NUMBERS
+
+
+def is_missing(value: object) -> bool:
+    """None, NaN, NaT, `pd.NA` or blank text."""
+    if isinstance(value, str):
+        return not value.strip()
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.generic | Decimal) and bool(value != value)
+
+
+def cell_text(value: object) -> str | None:
+    """A value as a text file would hold it, or None if it is missing."""
+    if is_missing(value):
+        return None
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float | np.floating | Decimal):
+        number = float(str(value))  # by its text, so that a float32 0.1 stays 0.1
+        return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]").item()
+    if isinstance(value, dt.datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def level_text(value: object) -> str | None:
+    """The name of a level, the same from every file format and dataframe library."""
+    text = value if type(value) is str else cell_text(value)
+    if text is None:
+        return None
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    text = text.rstrip("\0").strip()
+    if text.endswith("0") and (whole := _WHOLE_WITH_POINT.fullmatch(text)):
+        return whole[1]
+    return text or None
+
+
+def date_text(days: float) -> str:
+    """Days since 1970 as an ISO date, with the time of day if there is one."""
+    return str(cell_text(_EPOCH + dt.timedelta(seconds=round(days * 86_400))))

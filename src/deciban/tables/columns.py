@@ -1,0 +1,258 @@
+"""One column from any library, as numbers, text or coded levels, with as few copies as possible.
+
+A `Column` is a NumPy array, a Polars series, an Arrow array, `Coded` or `CodedText`. Arrow data
+reaches NumPy through Polars, because PyArrow's own conversion imports pandas.
+"""
+
+import sys
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from deciban.tables.cells import MISSING_WORDS, cell_text, is_missing, level_text
+
+Kind: TypeAlias = Literal["number", "date", "category"]
+Column: TypeAlias = Any
+Floats: TypeAlias = NDArray[np.float64]
+Codes: TypeAlias = NDArray[np.integer[Any]]
+
+_FEW_ROWS = 64  # below this, plain Python beats a call into a dataframe library
+_NUMPY_KINDS: dict[str, Kind] = {"b": "category", "M": "date", **dict.fromkeys("fium", "number")}
+
+
+class Categories(NamedTuple):
+    """The distinct levels of a column, None being missing, and each row's index into them."""
+
+    levels: list[str | None]
+    codes: Codes
+
+
+@dataclass(frozen=True)
+class Coded:
+    """A pandas categorical: code -1 is missing, and some values may not occur."""
+
+    values: list[object]
+    codes: Codes
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice) -> "Coded":
+        return Coded(self.values, self.codes[rows])
+
+
+@dataclass(frozen=True)
+class CodedText:
+    """Plain text as Parquet stores it: a dictionary, and codes that are null where missing."""
+
+    values: pl.Series
+    codes: pl.Series
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice) -> "CodedText":
+        return CodedText(self.values, self.codes[rows])
+
+
+def stated_kind(column: Column) -> Kind | None:
+    """The kind that a column's own type states; None for text, which has to be read."""
+    if isinstance(column, Coded):
+        return "category"
+    if isinstance(column, np.ndarray):
+        return _NUMPY_KINDS.get(column.dtype.kind)
+    dtype = as_series(column[:0]).dtype
+    if dtype in (pl.String, pl.Null):
+        return None
+    if dtype in (pl.Date, pl.Datetime):
+        return "date"
+    return "number" if dtype.is_numeric() or dtype == pl.Duration else "category"
+
+
+def stated_numbers(column: Column) -> Floats | None:
+    """A column of numbers, booleans or dates (in days) as floats; None for any other type."""
+    if isinstance(column, np.ndarray):
+        if column.dtype.kind in "Mm":
+            span = column - np.datetime64(0, "s") if column.dtype.kind == "M" else column
+            return np.asarray(span / np.timedelta64(1, "D"))
+        return column.astype(np.float64, copy=False) if column.dtype.kind in "fiub" else None
+    if isinstance(column, Coded):
+        return None
+    series = as_series(column)
+    if series.dtype in (pl.Date, pl.Datetime):
+        return _days(series.dt.epoch("us"))
+    if series.dtype == pl.Duration:
+        return _days(series.dt.total_microseconds())
+    if series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Null):
+        return series.cast(pl.Float64).to_numpy()
+    return None
+
+
+def _days(microseconds: pl.Series) -> Floats:
+    days: Floats = microseconds.cast(pl.Float64).to_numpy() / 86_400e6
+    return days
+
+
+def as_series(column: Column) -> pl.Series:
+    """The column in Polars, with its own type where Polars has one and as text otherwise."""
+    if isinstance(column, pl.Series):
+        return column
+    if isinstance(column, CodedText):
+        return column.values.gather(column.codes)
+    if isinstance(column, Coded) or (isinstance(column, np.ndarray) and column.dtype.kind == "O"):
+        return _text_of(*distinct(column))
+    if isinstance(column, np.ndarray) and column.dtype.kind in "Mm":
+        return pl.Series(column.astype(f"{column.dtype.kind}8[us]"))
+    return pl.Series(column, nan_to_null=isinstance(column, np.ndarray))
+
+
+def as_text(column: Column) -> pl.Series:
+    series = as_series(column)
+    return series if series.dtype == pl.String else _text_of(*distinct(series))
+
+
+def _text_of(values: list[object], codes: Codes) -> pl.Series:
+    return pl.Series([cell_text(value) for value in values], dtype=pl.String).gather(codes)
+
+
+def categories(column: Column, *, missing_words: bool = False) -> Categories:
+    values, codes = _encode(column)
+    levels = [level_text(value) for value in values]
+    if missing_words:
+        levels = [None if x is None or x.lower() in MISSING_WORDS else x for x in levels]
+    return Categories(*_merged(levels, codes))
+
+
+def distinct(column: Column) -> tuple[list[object], Codes]:
+    """The values that occur, with None for every sort of missing, and each row's code."""
+    values, codes = _encode(column)
+    return _merged([None if is_missing(value) else value for value in values], codes)
+
+
+def _merged(values: list[Any], codes: Codes) -> tuple[list[Any], Codes]:
+    """Give equal values one code. Types count, or True and 1 would be one value."""
+    index: dict[tuple[type, object], int] = {}
+    recode = [index.setdefault((type(value), value), len(index)) for value in values]
+    if len(index) == len(values):
+        return values, codes
+    return [value for _, value in index], np.array(recode, np.int32).take(codes)
+
+
+def _encode(column: Column) -> tuple[list[Any], Codes]:
+    """Values that all occur but may repeat, and codes."""
+    if isinstance(column, Coded):
+        return _occurring([None, *column.values], np.add(column.codes, 1, dtype=np.int32))
+    if isinstance(column, CodedText):
+        return _encode_coded_text(column)
+    if isinstance(column, np.ndarray):
+        return _encode_numpy(column)
+    if isinstance(column, pl.Series):
+        return _encode_polars(column)
+    return _encode_arrow(column)
+
+
+def _occurring(values: list[Any], codes: Codes) -> tuple[list[Any], Codes]:
+    occurs = np.bincount(codes, minlength=len(values)) > 0
+    if occurs.all():
+        return values, codes
+    recode = np.cumsum(occurs, dtype=np.int32) - 1
+    return [values[i] for i in np.flatnonzero(occurs)], recode.take(codes)
+
+
+def _encode_coded_text(column: CodedText) -> tuple[list[Any], Codes]:
+    if len(column.values) > len(column):
+        return _encode_polars(as_series(column))
+    return _occurring(*_with_null(column.values.to_list(), column.codes))
+
+
+def _encode_numpy(column: NDArray[Any]) -> tuple[list[Any], Codes]:
+    if column.dtype.kind == "O":
+        return _encode_objects(column)
+    if column.dtype.kind in "bi" and len(column):
+        low, high = int(column.min()), int(column.max())
+        if high - low < min(len(column), 65_536):
+            values = np.arange(low, high + 1).astype(column.dtype).tolist()
+            return _occurring(values, np.subtract(column, low, dtype=np.intp))
+    if column.dtype.kind == "U" and len(column) > _FEW_ROWS:
+        return _encode_polars(pl.Series(column))
+    found, codes = np.unique(column, return_inverse=True)
+    keep_type = column.dtype.kind in "Mm" or column.dtype == np.float32
+    return list(found) if keep_type else found.tolist(), codes
+
+
+def _encode_objects(column: NDArray[np.object_]) -> tuple[list[Any], Codes]:
+    """Rows mostly share a few objects, and their addresses hash far faster than their text."""
+    pandas = sys.modules.get("pandas")
+    if pandas is None or len(column) <= _FEW_ROWS:
+        return [_hashable(value) for value in column], np.arange(len(column))
+    addresses = np.frombuffer(column.tobytes(), np.intp)
+    probe = addresses[:2000]
+    if len(np.unique(probe)) > len(probe) / 2 and pandas.api.types.infer_dtype(column) == "string":
+        codes, found = pandas.factorize(column)
+        return _occurring([None, *found], codes + 1)
+    codes, found = pandas.factorize(addresses)
+    example = np.empty(len(found), np.intp)
+    example[codes] = np.arange(len(codes))
+    return [_hashable(value) for value in column[example]], codes
+
+
+def _hashable(value: object) -> object:
+    return str(value) if isinstance(value, list | dict | set | np.ndarray) else value
+
+
+def _encode_polars(series: pl.Series) -> tuple[list[Any], Codes]:
+    if len(series) <= _FEW_ROWS and series.dtype != pl.Float32:
+        return [_hashable(value) for value in series.to_list()], np.arange(len(series))
+    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
+        return _encode_objects(np.fromiter(series.to_list(), object, len(series)))
+    if series.dtype.is_float() or (series.dtype.is_integer() and not series.has_nulls()):
+        return _encode_numpy(series.to_numpy())
+    if series.dtype not in (pl.String, pl.Categorical, pl.Enum):
+        ranks = series.rank("dense") - 1
+        return _with_null(series.drop_nulls().unique().sort().to_list(), ranks)
+    names = pl.Categories.random()
+    coded = series.cast(pl.String).cast(pl.Categorical(names))
+    return _with_null(names.to_series().to_list(), coded.to_physical())
+
+
+def _with_null(values: list[Any], codes: pl.Series) -> tuple[list[Any], Codes]:
+    if codes.has_nulls():
+        values, codes = [*values, None], codes.fill_null(len(values))
+    return values, codes.to_numpy().astype(np.int32, copy=False)
+
+
+def _encode_arrow(array: Any) -> tuple[list[Any], Codes]:
+    import pyarrow as pa
+
+    if pa.types.is_dictionary(array.type):
+        coded = _one_chunk(array)
+        indices = pl.Series(coded.indices).cast(pl.Int32)
+        return _occurring(*_with_null(coded.dictionary.to_pylist(), indices))
+    if array.type not in (pa.string(), pa.large_string()):
+        return _encode_polars(pl.Series(array))
+    if len(array) <= _FEW_ROWS:
+        return array.to_pylist(), np.arange(len(array))
+    coded = _one_chunk(array.dictionary_encode(null_encoding="encode"))
+    codes = np.frombuffer(coded.indices.buffers()[1], np.int32, len(coded), 4 * coded.offset)
+    return coded.dictionary.to_pylist(), codes
+
+
+def _one_chunk(array: Any) -> Any:
+    if not hasattr(array, "chunks"):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+
+
+def joined(parts: list[Column]) -> Column:
+    """The pieces of one column from successive chunks, end to end."""
+    if len(parts) == 1:
+        return parts[0]
+    if all(isinstance(part, CodedText) for part in parts):
+        starts = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
+        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
+        return CodedText(pl.concat([part.values for part in parts]), pl.concat(codes))
+    frames = [as_series(part).to_frame("part") for part in parts]
+    return pl.concat(frames, how="vertical_relaxed").to_series()

@@ -1,0 +1,188 @@
+"""Parsing of CSV and TSV text: Polars for regular rows, the `csv` module for all others."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+import polars as pl
+
+from deciban.errors import DecibanError
+from deciban.tables.layout import SAMPLE_ROWS, Row, is_blank
+
+_SEPARATORS = "\t;,|"
+_DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?")
+_QUOTE, _NEWLINE = b'"\n'
+
+csv.field_size_limit(1 << 26)  # the default of 128 kB refuses long free text
+
+
+def records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record with its first line and the line after its last."""
+    lines = io.StringIO(text, newline="")
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    line = first_line
+    for fields in reader:
+        yield line, first_line + reader.line_num, fields
+        line = first_line + reader.line_num
+
+
+def sample(text: str, separator: str) -> list[list[str]]:
+    return [fields for _, _, fields in islice(records(text, separator), SAMPLE_ROWS)]
+
+
+def find_separator(text: str) -> str:
+    """The separator that splits the most rows into one same number of fields."""
+
+    def regularity(separator: str) -> float:
+        rows = [row for row in sample(text, separator) if not is_blank(row)]
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        share = max(widths.values(), default=0) / max(len(rows), 1)
+        if rows and len(rows[0]) > 1:
+            return share + 1e-3
+        return share if share > 0.5 or _follows_title(rows) else 0
+
+    best = max((s for s in _SEPARATORS if s in text), key=regularity, default=None)
+    if best is None or not regularity(best):
+        return "\x1f"  # one column: nothing separates
+    lines = text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    if best == "," and "," not in lines[0] and all(map(_DECIMAL_COMMA.fullmatch, _bare(lines[1:]))):
+        return "\x1f"
+    return best
+
+
+def _follows_title(rows: Sequence[Row]) -> bool:
+    return len(rows) > 2 and len(rows[-1]) == len(rows[-2]) > 2
+
+
+def _bare(lines: list[str]) -> list[str]:
+    return [line.strip() for line in lines if line.strip()]
+
+
+def whole_records(data: bytes) -> int:
+    """The length of the longest start of `data` that ends a line outside quotes."""
+    end = cut = data.rfind(b"\n") + 1
+    if b'"' not in data:
+        return end
+    open_quote = _count(data[:end], _QUOTE) % 2
+    for _ in range(1000):
+        if not open_quote:
+            return cut
+        previous = data.rfind(b"\n", 0, cut - 1) + 1
+        open_quote ^= data.count(b'"', previous, cut) % 2
+        cut = previous
+    return end  # no field is that long: the odd quote is an inch mark
+
+
+def _count(data: bytes, byte: int) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte))
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """How one file's rows are written. A field named None is an empty column."""
+
+    file: str
+    separator: str
+    names: list[str | None]
+    keep_empty_rows: bool
+
+    def parse(self, data: bytes, columns: Sequence[str], line: int) -> tuple[pl.DataFrame, int]:
+        """These columns of whole UTF-8 lines, as text, and how many lines there were."""
+        position = {name: j for j, name in enumerate(self.names)}
+        wanted = sorted(position[name] for name in columns) or [0]
+        frame = self._regular(data, wanted)
+        if frame is None:
+            text = data.decode()
+            rows = [fields for _, fields in self.rows(text, line)]
+            cells = {str(j): [row[j] or None for row in rows] for j in wanted}
+            frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
+            lines = text.count("\n") + text.count("\r") - text.count("\r\n")
+        else:
+            lines = _count(data, _NEWLINE) if b'"' in data else frame.height
+        frame.columns = [self.names[j] or "" for j in wanted]
+        return frame, lines
+
+    def _regular(self, data: bytes, wanted: list[int]) -> pl.DataFrame | None:
+        """Polars' reading, unless it could differ from the careful one."""
+        width = len(self.names)
+        if b'"' in data and b" " in data and self.separator.encode() + b' "' in data:
+            return None
+        try:
+            frame = pl.read_csv(
+                data,
+                has_header=False,
+                separator=self.separator,
+                schema={str(j): pl.String for j in range(width)},
+                columns=wanted if len(wanted) < width else None,
+            )
+        except pl.exceptions.PolarsError:
+            return None
+        if not self._is_rectangle(data, frame) or self._has_empty_row(data, frame):
+            return None
+        return frame
+
+    def _is_rectangle(self, data: bytes, frame: pl.DataFrame) -> bool:
+        """Polars pads short rows, and cuts long ones unless it reads every column."""
+        width, read_all = len(self.names), frame.width == len(self.names)
+        if read_all and not frame.to_series(width - 1).has_nulls() and b'"' not in data:
+            return True
+        octets = np.frombuffer(data, np.uint8)
+        marks = octets == ord(self.separator)
+        if not read_all:
+            marks |= octets == _NEWLINE
+        if b'"' in data:
+            marks &= ~np.logical_xor.accumulate(octets == _QUOTE)
+        if read_all:
+            return bool(np.count_nonzero(marks) == frame.height * (width - 1))
+        ends = np.flatnonzero(marks)
+        return len(ends) == frame.height * width and bool(
+            (octets[ends[width - 1 :: width]] == _NEWLINE).all()
+        )
+
+    def _has_empty_row(self, data: bytes, frame: pl.DataFrame) -> bool:
+        if self.keep_empty_rows:
+            return False
+        if len(self.names) == 1:
+            return frame.to_series().has_nulls() or bool(re.search(rb"\n[ \t]+\r?\n", data))
+        if not all(column.has_nulls() for column in frame):
+            return False
+        if not frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
+            return False
+        empty = self.separator.encode() * (len(self.names) - 1)
+        return any(
+            data.startswith(row) or b"\n" + row in data for row in (empty + b"\n", empty + b"\r")
+        )
+
+    def rows(self, text: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+        """The data rows with their lines, refusing any that is too long or too short."""
+        width = len(self.names)
+        needed = max(j for j, name in enumerate(self.names) if name) + 1
+        for line, after, fields in records(text, self.separator, first_line):
+            if after > line + 1 and fields[-1].endswith("\n") and text.endswith(fields[-1]):
+                raise self._error("a quote opens here and never closes", "close or remove it", line)
+            if is_blank(fields) and not (width == 1 and fields == [""] and '""' in text):
+                if self.keep_empty_rows and len(fields) >= width - (width == 1):
+                    yield line, [""] * width
+            elif len(fields) < needed or not is_blank(fields[width:]):
+                raise self._ragged(len(fields), needed, line)
+            else:
+                yield line, fields + [""] * (width - len(fields))
+
+    def _ragged(self, found: int, needed: int, line: int) -> DecibanError:
+        hint = (
+            f"put quotes around any value that holds {self.separator!r}"
+            if found > needed
+            else "complete the row, or delete it if it is not data"
+        )
+        fields = "field" if found == 1 else "fields"
+        return self._error(
+            f"this row has {found} {fields}, but the header has {needed}", hint, line
+        )
+
+    def _error(self, what: str, hint: str, line: int) -> DecibanError:
+        return DecibanError(what, hint=hint, file=self.file, line=line)

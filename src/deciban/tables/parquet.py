@@ -1,0 +1,112 @@
+"""Parquet files and folders of them, a bounded number of rows at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import unquote
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from deciban.errors import DecibanError
+from deciban.tables.columns import CodedText
+from deciban.tables.source import Chunk, Source, counted_from, rows_per_chunk
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+_TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
+
+
+@dataclass(frozen=True)
+class Part:
+    """One file, and the columns that the `key=value` folders above it hold constant."""
+
+    name: str
+    open: Callable[[], Path | IO[bytes]]
+    constants: dict[str, str | None] = field(default_factory=dict)
+
+
+def parts_in(folder: Path) -> list[Part]:
+    parts = []
+    for path in sorted(folder.rglob("*")):
+        steps = path.relative_to(folder).parts
+        if path.suffix.lower() in (".parquet", ".pq") and not any(s[0] in "._" for s in steps):
+            pairs = (unquote(step).split("=", 1) for step in steps[:-1] if "=" in step)
+            constants = {key: None if value == _NULL_PARTITION else value for key, value in pairs}
+            parts += [Part(str(path), path.resolve, constants)] if path.is_file() else []
+    if not parts:
+        raise DecibanError(
+            "this folder holds no Parquet files", hint="name the table itself", file=str(folder)
+        )
+    return parts
+
+
+class Parquet(Source):
+    def __init__(self, name: str, parts: list[Part]) -> None:
+        self._parts = parts
+        self._schemas, rows = [], 0
+        for part in parts:
+            with _reading(part), pq.ParquetFile(part.open()) as file:
+                self._schemas.append(file.schema_arrow)
+                rows += file.metadata.num_rows
+        names = [_names(part, schema) for part, schema in zip(parts, self._schemas, strict=True)]
+        super().__init__(name, names[0])
+        for part, own in zip(parts, names, strict=True):
+            if differing := set(own) ^ set(self.columns):
+                raise DecibanError(
+                    f"only one of this file and {parts[0].name} has the column {min(differing)!r}",
+                    hint="keep one table in each folder",
+                    file=part.name,
+                )
+        self.rows = self.estimated_rows = self._rows = rows
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        read = 0
+        for part, schema in zip(self._parts, self._schemas, strict=True):
+            start = 0
+            for batch in _batches(part, schema, [c for c in columns if c in schema.names]):
+                rows = batch.num_rows
+                cells = {c: _column(batch, schema, part, c) for c in columns}
+                read += rows
+                yield Chunk(cells, rows, read / self._rows, counted_from(part.name, start))
+                start += rows
+
+
+def _names(part: Part, schema: Any) -> list[str]:
+    own = [name for name in schema.names if not name.startswith("__index_level_")]
+    return own + [key for key in part.constants if key not in own]
+
+
+def _batches(part: Part, schema: Any, columns: list[str]) -> Iterator[Any]:
+    # Text is stored coded; keeping it so saves hashing every row again.
+    text = [name for name in columns if schema.field(name).type in _TEXT_TYPES]
+    with (
+        _reading(part),
+        pq.ParquetFile(
+            part.open(), read_dictionary=text, buffer_size=1 << 20, pre_buffer=False
+        ) as file,
+    ):
+        yield from file.iter_batches(rows_per_chunk(len(columns)), columns=columns)
+
+
+def _column(batch: Any, schema: Any, part: Part, name: str) -> Any:
+    if name not in schema.names:
+        return pl.repeat(part.constants[name], batch.num_rows, dtype=pl.String, eager=True)
+    column = batch.column(name)
+    if schema.field(name).type in _TEXT_TYPES:
+        return CodedText(pl.Series(column.dictionary), pl.Series(column.indices))
+    return column
+
+
+@contextmanager
+def _reading(part: Part) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise DecibanError(
+            f"this Parquet file cannot be read ({str(error).strip()})",
+            hint="it may be cut short or damaged: write it again",
+            file=part.name,
+        ) from error

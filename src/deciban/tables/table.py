@@ -1,0 +1,258 @@
+"""A table and its batches: the one interface through which every job reads data."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import accumulate
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+from deciban.errors import DecibanError, located
+from deciban.formatting import count
+from deciban.names import list_names, match_name
+from deciban.tables import columns as convert
+from deciban.tables.columns import Categories, Column, Floats, Kind
+from deciban.tables.reading import Reading
+from deciban.tables.source import Chunk, Place, Source
+from deciban.tables.spelling import SPELLINGS
+
+KINDS = ("number", "date", "category", *SPELLINGS["number"], *SPELLINGS["date"])
+
+
+class Batch:
+    """Consecutive rows. Each accessor imposes its kind, and converts only its own column."""
+
+    def __init__(self, table: "Table", chunk: Chunk, start: int) -> None:
+        self.rows, self.start, self.done = chunk.rows, start, chunk.done
+        self._table, self._chunk = table, chunk
+        self._parsed: dict[tuple[str, Kind | None], Floats] = {}
+
+    def numbers(self, column: str) -> Floats:
+        """Floats with NaN for missing. The array may be a read-only view of the input."""
+        return self._values(column, "number")
+
+    def dates(self, column: str) -> Floats:
+        """Days since 1970-01-01, with NaN for missing."""
+        return self._values(column, "date")
+
+    def categories(self, column: str, missing_words: bool = False) -> Categories:
+        """Levels and codes. With `missing_words`, NA and its like are missing, not levels."""
+        return convert.categories(self._column(column), missing_words=missing_words)
+
+    def error(
+        self, row: int, column: str | None, what: str, hint: str | None = None
+    ) -> DecibanError:
+        """An error that names the file, true line and column of a row of this batch."""
+        file, line, number = self._chunk.locate(int(row))
+        if number is not None:
+            column = f"row {number}" if column is None else f"row {number}, {column}"
+        return DecibanError(what, hint=hint, file=file, line=line, field=column)
+
+    def with_columns(self, added: Mapping[str, Any]) -> pl.DataFrame:
+        """The cells as they were read, then the added columns."""
+        self._table.refuse_overwriting(added)
+        cells = {name: convert.as_series(column) for name, column in self._chunk.columns.items()}
+        return pl.DataFrame({**cells, **added})
+
+    def _column(self, name: str) -> Column:
+        columns = self._chunk.columns
+        return columns[name if name in columns else self._table.find(name)]
+
+    def _blame(self, column: str, row: int, what: str, hint: str) -> DecibanError:
+        return self.error(row, column, what, hint)
+
+    def _values(self, name: str, kind: Kind) -> Floats:
+        if (values := self._parsed.get((name, kind))) is not None:
+            return values
+        column = self._column(name)
+        values = convert.stated_numbers(column)
+        if values is not None and (
+            kind == "number" or convert.stated_kind(column) == "date" or np.isnan(values).all()
+        ):
+            return values
+        name = self._table.find(name)
+        return self._table._reading(name).values(column, kind, partial(self._blame, name))
+
+    def _judge(self, name: str, so_far: Kind | None) -> Kind | None:
+        reading = self._table._reading(name)
+        kind, values = reading.judge(self._column(name), so_far, partial(self._blame, name))
+        if values is not None:
+            self._parsed[name, kind] = values
+        return kind
+
+
+class Table:
+    """Rows from a file or a dataframe, read only as far as they are needed. See `open_table`."""
+
+    def __init__(self, source: Source, kinds: Mapping[str, str] | None = None) -> None:
+        self._source = source
+        self.name, self.columns = source.name, source.columns
+        self._names = set(source.columns)
+        self._declared: dict[str, str] = {}
+        self._kinds: dict[str, Kind] = {}
+        self._readings: dict[str, Reading] = {}
+        self._whole: Batch | None = None
+        self.declare(kinds or {})
+
+    @property
+    def rows(self) -> int | None:
+        """The number of rows, where the format states it or a whole pass has counted them."""
+        return self._source.rows
+
+    @property
+    def estimated_rows(self) -> int | None:
+        return self._source.estimated_rows if self.rows is None else self.rows
+
+    @property
+    def unfinished(self) -> bool:
+        """Whether the last line of a growing file was left out, as it has no line end yet."""
+        return self._source.unfinished
+
+    @property
+    def notes(self) -> list[str]:
+        """What was skipped or interpreted, as sentences."""
+        return list(self._source.notes)
+
+    def find(self, name: str) -> str:
+        """The column that a name means: exactly, or but for case and spaces."""
+        if name in self._names:
+            return name
+        with located(file=self.name):
+            return match_name(str(name), self.columns, "column")
+
+    def error(self, what: str, hint: str | None = None, column: str | None = None) -> DecibanError:
+        return DecibanError(what, hint=hint, file=self.name, field=column)
+
+    def declare(self, kinds: Mapping[str, str]) -> None:
+        """Override the kinds of some columns."""
+        for name, kind in kinds.items():
+            column = self.find(name)
+            self._declared[column] = match_name(kind, KINDS, "kind")
+            self._kinds[column] = cast(Kind, self._declared[column].partition("-")[0])
+            self._readings.pop(column, None)
+            self._whole = None
+
+    def batches(
+        self, columns: Iterable[str] | None = None, rows: int | None = None
+    ) -> Iterator[Batch]:
+        """All rows in order, in batches of bounded size, and of at most `rows` if given."""
+        wanted = self._wanted(columns)
+        kept = self._kept(wanted)
+        if kept and rows is None:
+            yield from [kept] if kept.rows else []
+            return
+        start = 0
+        for chunk in [kept._chunk] if kept else self._source.chunks(wanted):
+            for piece in _pieces(chunk, start, rows or max(chunk.rows, 1)):
+                yield Batch(self, piece, start)
+                start += piece.rows
+        self._source.rows = start
+
+    def read(self, columns: Iterable[str] | None = None) -> Batch:
+        """All rows as one batch, which is kept for later calls."""
+        wanted = self._wanted(columns)
+        if kept := self._kept(wanted):
+            return kept
+        self._whole = Batch(self, _joined(list(self._source.chunks(wanted)), wanted), 0)
+        self._source.rows = self._whole.rows
+        return self._whole
+
+    def kinds(
+        self,
+        columns: Iterable[str] | None = None,
+        progress: Callable[[float, str], None] | None = None,
+    ) -> dict[str, Kind]:
+        """Each column's kind: as declared, as its type states, or as all of its text allows."""
+        wanted = self._wanted(columns)
+        found: dict[str, Kind | None] = {name: None for name in wanted if name not in self._kinds}
+        undecided = list(found)
+        for batch in self.batches(undecided) if undecided else []:
+            for name in list(undecided):
+                stated = None if found[name] else convert.stated_kind(batch._column(name))
+                found[name] = stated or batch._judge(name, found[name])
+                if stated or found[name] == "category":
+                    undecided.remove(name)
+            if progress:
+                progress(batch.done, "Reading")
+            if not undecided and batch.done < 1:
+                break
+        self._kinds.update({name: kind or "category" for name, kind in found.items()})
+        return {name: self._kinds[name] for name in wanted}
+
+    def with_columns(self, added: Mapping[str, Any]) -> Any:
+        """The input followed by the added columns, in the caller's library (Polars for a file)."""
+        self.refuse_overwriting(added)
+        extended = self._source.extended(added)
+        return self.read().with_columns(added) if extended is None else extended
+
+    def refuse_overwriting(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self._names:
+                raise self.error(
+                    f"there is already a column named {name!r}, and it would be overwritten",
+                    "rename or remove that column",
+                )
+
+    def summary(self) -> str:
+        """What was read, in a sentence: the rows, and the kinds that have been decided."""
+        rows = "rows" if self.rows is None else count(self.rows, "row")
+        parts = []
+        for kind, plural in [("number", "numbers"), ("date", "dates"), ("category", "categories")]:
+            if names := [name for name in self.columns if self._kinds.get(name) == kind]:
+                parts.append(f"{count(len(names), kind, plural)} ({list_names(names)})")
+        origin = f" from {self.name}" if self.name else ""
+        return f"Read {rows}{origin}{': ' if parts else ''}{', '.join(parts)}."
+
+    def to_dict(self) -> dict[str, Any]:
+        kinds = {name: self._kinds[name] for name in self.columns if name in self._kinds}
+        return {"rows": self.rows, "kinds": kinds, "notes": self.notes}
+
+    def _wanted(self, columns: Iterable[str] | None) -> list[str]:
+        return self.columns if columns is None else list(dict.fromkeys(map(self.find, columns)))
+
+    def _kept(self, wanted: Sequence[str]) -> Batch | None:
+        whole = self._whole
+        return whole if whole and all(name in whole._chunk.columns for name in wanted) else None
+
+    def _reading(self, name: str) -> Reading:
+        def whole_column() -> Iterator[Column]:
+            batches = self.batches([name]) if self._source.repeatable else []
+            return (batch._column(name) for batch in batches)
+
+        if name not in self._readings:
+            source, declared = self._source, self._declared.get(name)
+            reading = Reading(name, declared, source.decimal_mark, whole_column, source.note)
+            self._readings.setdefault(name, reading)
+        return self._readings[name]
+
+
+def _pieces(chunk: Chunk, start: int, size: int) -> Iterator[Chunk]:
+    if 0 < chunk.rows <= size:
+        yield chunk
+        return
+    for first in range(0, chunk.rows, size):
+        last = min(first + size, chunk.rows)
+        cells = {name: column[first:last] for name, column in chunk.columns.items()}
+        done = chunk.done * (start + last) / (start + chunk.rows)
+        yield Chunk(cells, last - first, done, partial(_shifted, chunk, first))
+
+
+def _shifted(chunk: Chunk, first: int, row: int) -> Place:
+    return chunk.locate(first + row)
+
+
+def _joined(chunks: list[Chunk], names: Sequence[str]) -> Chunk:
+    if len(chunks) == 1:
+        return chunks[0]
+    starts = [0, *accumulate(chunk.rows for chunk in chunks)]
+    locators = [chunk.locate for chunk in chunks]
+
+    def locate(row: int) -> Place:
+        i = bisect_right(starts, row) - 1
+        return locators[i](row - starts[i])
+
+    nothing = [pl.Series(dtype=pl.String)]
+    cells = {n: convert.joined([chunk.columns[n] for chunk in chunks] or nothing) for n in names}
+    return Chunk(cells, starts[-1], 1.0, locate)

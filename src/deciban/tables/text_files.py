@@ -1,0 +1,179 @@
+"""CSV and TSV from files, which can be read again, and from pipes, which cannot."""
+
+import io
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import IO
+
+from deciban.errors import DecibanError, located
+from deciban.files import decode, os_errors
+from deciban.tables.delimited import Dialect, find_separator, records, sample, whole_records
+from deciban.tables.layout import SAMPLE_ROWS, decimal_mark, find_header, is_blank, is_total
+from deciban.tables.source import Chunk, Place, Source
+
+CHUNK_BYTES = 16 << 20
+HEAD_BYTES = 64 << 10
+LONGEST_LINE_BYTES = 16 << 20
+
+_BOM = b"\xef\xbb\xbf"
+_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')
+
+
+def as_utf8(data: bytes) -> bytes:
+    try:
+        data.isascii() or data.decode()
+    except UnicodeDecodeError:
+        return decode(data).encode()
+    return data
+
+
+class _Text(Source):
+    """Finds the layout from `head`, the first whole lines, and parses the blocks that follow."""
+
+    def __init__(self, name: str, head: bytes, keep_empty_rows: bool) -> None:
+        text = as_utf8(head.removeprefix(_BOM)).decode()
+        stated = _SEPARATOR_LINE.match(text)
+        text = "\n" + text[stated.end() :] if stated else text
+        separator = stated[1] if stated and stated[1].isascii() else find_separator(text)
+        found = list(islice(records(text, separator), SAMPLE_ROWS))
+        self._sample = [fields for _, _, fields in found]
+        if all(map(is_blank, self._sample)):
+            raise DecibanError("there is no table here: it is empty", file=name)
+        header = find_header(self._sample)
+        super().__init__(name, [column for column in header.names if column])
+        self.notes = dict.fromkeys(header.notes)
+        self.decimal_mark = decimal_mark(self._sample) or ("." if separator in ",\x1f" else None)
+        self._dialect = Dialect(name, separator, header.names, keep_empty_rows)
+        self._first_line = found[header.data_start - 1][1] if header.data_start else 1
+        skipped = head.splitlines(keepends=True)[: self._first_line - 1]
+        self._start = sum(map(len, skipped)) or len(head) - len(head.removeprefix(_BOM))
+
+    def _parsed(
+        self, blocks: Iterable[tuple[bytes, float]], columns: Sequence[str]
+    ) -> Iterator[Chunk]:
+        line = self._first_line
+        for block, done in blocks:
+            with located(file=self.name):
+                data = as_utf8(block if block.endswith(b"\n") else block + b"\n")
+            frame, lines = self._dialect.parse(data, columns, line)
+            if frame.height:
+                cells = {name: frame[name] for name in columns}
+                yield Chunk(cells, frame.height, done, partial(self._locate, data, line))
+            line += lines
+
+    def _locate(self, data: bytes, first_line: int, row: int) -> Place:
+        rows = self._dialect.rows(data.decode(), first_line)
+        return Place(self.name, next(islice(rows, row, None), (first_line + row,))[0])
+
+
+class TextFile(_Text):
+    """A file as it stood when it was opened: what is appended later is not read."""
+
+    def __init__(
+        self, name: str, opener: Callable[[], IO[bytes]], *, growing: bool, keep_empty_rows: bool
+    ) -> None:
+        self._open = opener
+        with opener() as file:
+            size = file.seek(0, io.SEEK_END)
+            file.seek(0)
+            head = file.read(HEAD_BYTES) + _rest_of_line(file, name)
+            while head.count(b"\n") < 20 and (line := _rest_of_line(file, name)):
+                head += line
+            head = head[:size]
+            super().__init__(
+                name, head[: whole_records(head)] if growing else head, keep_empty_rows
+            )
+            tail_start = max(self._start, size - max(len(head), HEAD_BYTES))
+            file.seek(tail_start)
+            tail = file.read(max(size - tail_start, 0))
+        self._end = tail_start + self._data_length(tail, growing, whole=tail_start == self._start)
+        lines = max(head.count(b"\n", self._start), 1)
+        span = self._end - self._start
+        self.estimated_rows = round(span * lines / max(len(head) - self._start, 1))
+
+    def _data_length(self, tail: bytes, growing: bool, *, whole: bool) -> int:
+        """How much of the file's end is data, and not blank, half written or a row of totals."""
+        if growing:
+            end = whole_records(tail) if whole else tail.rfind(b"\n") + 1
+            self.unfinished = bool(tail[end:].strip())
+            return end
+        separator = self._dialect.separator
+        lines = tail.splitlines(keepends=True)
+        while lines and lines[-1].strip(b" \r\n\x1a" + separator.encode()) in (b"", b"```"):
+            lines.pop()
+        rows = sample(b"".join(lines[-1:]).decode(errors="replace"), separator)
+        if rows and len(lines) > 2 and is_total(rows[0], self._others(lines[:-1])):
+            self.note("Skipped the row of totals at the end.")
+            lines.pop()
+        return sum(map(len, lines))
+
+    def _others(self, lines: list[bytes]) -> list[list[str]]:
+        return sample(
+            b"".join(lines[-SAMPLE_ROWS:]).decode(errors="replace"), self._dialect.separator
+        )
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        return self._parsed(self._blocks(), columns)
+
+    def _blocks(self) -> Iterator[tuple[bytes, float]]:
+        with os_errors(self._dialect.file, "read"), self._open() as file:
+            at = self._start
+            while at < self._end:
+                file.seek(at)
+                block = file.read(min(CHUNK_BYTES, self._end - at))
+                if not block:
+                    raise DecibanError("the file shrank while it was being read", file=self.name)
+                if at + len(block) < self._end:
+                    block += _rest_of_line(file, self._dialect.file)[: self._end - at - len(block)]
+                    block = block[: whole_records(block) or len(block)]
+                at += len(block)
+                yield block, (at - self._start) / (self._end - self._start)
+
+
+def _rest_of_line(file: IO[bytes], name: str) -> bytes:
+    line = file.readline(LONGEST_LINE_BYTES)
+    if len(line) == LONGEST_LINE_BYTES:
+        raise DecibanError(
+            f"a line is longer than {LONGEST_LINE_BYTES >> 20} MB, so this is not a table",
+            file=name,
+        )
+    return line
+
+
+class Pipe(_Text):
+    """Gives whatever whole lines have arrived, without waiting for more."""
+
+    repeatable = False
+
+    def __init__(self, name: str, stream: io.BufferedIOBase) -> None:
+        self._arrivals = _arrivals(stream, name)
+        head = b""
+        while not head.strip() and (block := next(self._arrivals, None)):
+            head += block
+        super().__init__(name, head, keep_empty_rows=False)
+        self._waiting = head[self._start :]
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        return self._parsed(self._blocks(), columns)
+
+    def _blocks(self) -> Iterator[tuple[bytes, float]]:
+        waiting, self._waiting = self._waiting, b""
+        if waiting:
+            yield waiting, 0.0
+        for block in self._arrivals:
+            yield block, 0.0
+
+
+def _arrivals(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
+    pending = b""
+    while arrived := stream.read1(1 << 20):
+        pending += arrived
+        if end := whole_records(pending):
+            yield pending[:end]
+            pending = pending[end:]
+        elif len(pending) > LONGEST_LINE_BYTES:
+            _rest_of_line(io.BytesIO(pending), name)
+    if pending:
+        yield pending

@@ -1,0 +1,58 @@
+"""One sheet of a spreadsheet, read as text so that it follows the same rules as CSV."""
+
+from collections.abc import Iterator, Sequence
+from typing import IO
+
+import polars as pl
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from deciban.errors import DecibanError
+from deciban.names import match_name
+from deciban.tables.cells import cell_text
+from deciban.tables.layout import SAMPLE_ROWS, find_header, is_blank, is_total
+from deciban.tables.source import Chunk, Place, Source
+
+
+class Sheet(Source):
+    def __init__(self, name: str, file: IO[bytes], sheet: str | None, keep_empty: bool) -> None:
+        rows, notes = _read(name, file, sheet)
+        header = find_header(rows[:SAMPLE_ROWS])
+        super().__init__(name, [column for column in header.names if column])
+        self.notes = dict.fromkeys(notes + header.notes)
+        while is_blank(rows[-1]):
+            rows.pop()
+        if len(rows) > header.data_start + 2 and is_total(rows[-1], rows[:-1]):
+            self.note("Skipped the row of totals at the end.")
+            rows.pop()
+        kept = range(header.data_start, len(rows))
+        self._lines = [i + 1 for i in kept if keep_empty or not is_blank(rows[i])]
+        self.rows = self.estimated_rows = len(self._lines)
+        self._cells = {
+            column: pl.Series([rows[line - 1][j] or None for line in self._lines], dtype=pl.String)
+            for j, column in enumerate(header.names)
+            if column
+        }
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        cells = {name: self._cells[name] for name in columns}
+        yield Chunk(cells, len(self._lines), 1.0, lambda row: Place(self.name, self._lines[row]))
+
+
+def _read(name: str, file: IO[bytes], sheet: str | None) -> tuple[list[list[str]], list[str]]:
+    """The named sheet, or else the first visible one that holds anything."""
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        for title in [match_name(sheet, book.sheet_names, "sheet")] if sheet else titles:
+            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            rows = [[cell_text(cell) or "" for cell in row] for row in cells]
+            if not all(map(is_blank, rows[:SAMPLE_ROWS])):
+                note = f"Read the sheet {title!r}; for another, write {name}#SHEET."
+                return rows, [note] if len(titles) > 1 and not sheet else []
+    except CalamineError as error:
+        raise DecibanError(
+            f"this workbook cannot be read ({error})",
+            hint="save it again as xlsx or CSV, without a password",
+            file=name,
+        ) from error
+    raise DecibanError("there is no table here: the sheet is empty", file=name)
