@@ -60,8 +60,8 @@ class CodedText:
 
 def stated_kind(column: Column) -> Kind | None:
     """The kind that a column's own type states; None for text, which has to be read."""
-    if isinstance(column, Coded):
-        return "category"
+    if isinstance(column, Coded) or hasattr(getattr(column, "type", None), "index_type"):
+        return "category"  # a pandas categorical or an Arrow dictionary
     if isinstance(column, np.ndarray):
         return _NUMPY_KINDS.get(column.dtype.kind)
     dtype = as_series(column[:0]).dtype
