@@ -221,69 +221,67 @@ class Ledger(Result):
         best, second = self.ranking()[:2]
         db = float(self.log_likelihood[best] - self.log_likelihood[second]) * DB_PER_NAT
         ahead, behind = (fmt.named(self.hypotheses[at]) for at in (best, second))
-        claim = f"The evidence is {fmt.large(abs(db))} times as likely if {ahead} is true as if {behind} is"
+        sides = f"as likely if {ahead} is true as if {behind} is"
+        claim = f"The evidence is {fmt.large(abs(db))} times {sides}"
         if math.isinf(db):
             claim = f"The evidence is possible only if {ahead} is true"
         elif abs(db) < 1e-9:
-            claim = f"The evidence is just as likely if {ahead} is true as if {behind} is"
+            claim = f"The evidence is just {sides}"
         return f"{claim}{remark}. How likely {ahead} is depends on a prior, and none was given."
 
     def tables(self) -> list[Block]:
         several = len(self.hypotheses) > 2
         return [*([self.hypothesis_table()] if several else []), self.ledger_table()]
 
-    def hypothesis_table(self) -> Table:
-        against = f"Weight against {self.hypotheses[self.reference]}"
+    def hypothesis_table(self, intervals: Sequence[str] = ()) -> Table:
+        order = self.ranking()
+        before, after = (log_odds(self.running[at])[order] * DB_PER_NAT for at in (0, -1))
+        has_prior = self.log_prior is not None
         columns = {
-            "Hypothesis": list(self.hypotheses),
-            against: [
-                fmt.decibans(self.in_db(self.log_likelihood, at))
-                for at in range(len(self.hypotheses))
+            "Hypothesis": [self.hypotheses[at] for at in order],
+            "Before": [fmt.percent_of_db(db) for db in before if has_prior],
+            "After": [fmt.percent_of_db(db) for db in after if has_prior],
+            "95% interval": [intervals[at] for at in order if intervals],
+            f"Weight against {self.hypotheses[self.reference]}": [
+                fmt.decibans(self.in_db(self.log_likelihood, at)) for at in order
             ],
         }
-        if self.log_prior is not None:
-            before, after = (log_odds(self.running[at]) * DB_PER_NAT for at in (0, -1))
-            columns = {
-                "Hypothesis": columns["Hypothesis"],
-                "Before": [fmt.percent_of_db(db) for db in before],
-                "After": [fmt.percent_of_db(db) for db in after],
-                against: columns[against],
-            }
-        rows = list(zip(*columns.values(), strict=True))
-        return Table("Hypotheses", list(columns), [rows[at] for at in self.ranking()])
+        return Table.of("Hypotheses", columns)
 
-    def ledger_table(self, alone_heading: str = "Alone") -> Table:
-        """Columns that would be empty are left out."""
-        totals = [self.in_db(logs) for logs in self.running]
-        lines = self.lines
+    def ledger_table(
+        self, alone_heading: str = "Alone", intervals: Sequence[str] | None = None
+    ) -> Table:
+        """`intervals` words the interval of the prior and of each line."""
+        totals, lines = [self.in_db(logs) for logs in self.running], self.lines
+        spans = [self.prior_interval_db, *(line.interval_db for line in lines)]
+        alone = zip(lines, self.entries, strict=True)
         columns = {
             "Step": ["Prior", *(line.name for line in lines)],
             "Result": ["", *(line.result for line in lines)],
             "Ratio": ["", *(fmt.ratio(line.db) for line in lines)],
             "Weight": ["", *(fmt.decibans(line.db) for line in lines)],
-            "95% interval": [
-                fmt.db_interval(interval)
-                for interval in [self.prior_interval_db, *(line.interval_db for line in lines)]
+            "95% interval": intervals or [*map(fmt.db_interval, spans)],
+            alone_heading: [
+                "",
+                *(fmt.decibans(a.alone_db) * (e.alone is not None) for a, e in alone),
             ],
-            alone_heading: [""] + [
-                "" if entry.alone is None else fmt.decibans(line.alone_db)
-                for line, entry in zip(lines, self.entries, strict=True)
-            ],
-            "Total": [fmt.decibans(db) for db in totals],
-        }  # fmt: skip
-        if self.log_prior is not None:
-            columns["Odds"] = [fmt.odds(db) for db in totals]
+            "Total": [*map(fmt.decibans, totals)],
+        }
+        if self.log_prior is None:
+            columns = {heading: cells[1:] for heading, cells in columns.items()}
+        else:
+            columns["Odds"] = [*map(fmt.odds, totals)]
             chances = log_odds(self.running.T) * DB_PER_NAT
             for at in self._shown():
                 columns[f"Chance of {self.hypotheses[at]}"] = [*map(fmt.percent_of_db, chances[at])]
-        kept = {heading: cells for heading, cells in columns.items() if any(cells)}
-        rows = list(zip(*kept.values(), strict=True))[self.log_prior is None :]
-        first, reference = self.hypotheses[0], self.hypotheses[self.reference]
         note = (
-            f"Weights and odds are for {fmt.named(first)} against {fmt.named(reference)}. "
+            f"Weights and odds are for {self.sides()}. "
             "Weights add: each 10 decibans (db) multiplies the odds by 10."
         )
-        return Table("Ledger", list(kept), rows, note)
+        return Table.of("Ledger", columns, note)
+
+    def sides(self) -> str:
+        return " against ".join(fmt.named(self.hypotheses[at]) for at in (0, self.reference))
 
     def _shown(self) -> list[int]:
         return [0] if len(self.hypotheses) == 2 else sorted(self.ranking()[:MOST_HYPOTHESES_SHOWN])
@@ -325,9 +323,7 @@ class Ledger(Result):
         name = self.hypotheses[self.subject()]
         prior_db, weight_db = self.against_rest_db()
         has_prior = self.log_prior is not None
-        pair = (
-            f"{fmt.named(self.hypotheses[0])} against {fmt.named(self.hypotheses[self.reference])}"
-        )
+        pair = self.sides()
         moves = f"from {fmt.decibans(self.prior_db or 0)} to {fmt.decibans(self.db)}"
         panels = sorted({0, *self._shown()} - {self.reference})
         figures = [

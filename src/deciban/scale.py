@@ -39,7 +39,8 @@ def db_to_probability(db: float) -> float:
 def log(values: ArrayLike) -> Floats:
     """Natural logs, where 0 quietly gives minus infinity."""
     with np.errstate(divide="ignore"):
-        return np.log(np.asarray(values, dtype=float))
+        logs: Floats = np.log(np.asarray(values, dtype=float))
+    return logs
 
 
 def softmax(logs: Floats) -> Floats:

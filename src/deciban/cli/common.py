@@ -81,7 +81,7 @@ def emit(
 
 @contextmanager
 def progress() -> Iterator[Callable[[float, str], None]]:
-    """A callback `(done_fraction, label)` that drives a bar on a terminal, and else does nothing."""
+    """A callback `(done_fraction, label)` that drives a bar, if there is a terminal."""
     if not sys.stderr.isatty():
         yield lambda fraction, label: None
         return

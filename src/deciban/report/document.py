@@ -1,7 +1,7 @@
 """The one description of a result, from which every kind of output is rendered."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from deciban.errors import DecibanError, located
@@ -24,6 +24,12 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+
+    @classmethod
+    def of(cls, title: str, columns: Mapping[str, Sequence[str]], note: str = "") -> "Table":
+        """From columns by heading, leaving out any that are empty."""
+        kept = {heading: cells for heading, cells in columns.items() if any(cells)}
+        return cls(title, list(kept), list(zip(*kept.values(), strict=True)), note)
 
     def numeric(self) -> list[bool]:
         """Which columns hold only numbers, and so align right. The first holds the labels."""

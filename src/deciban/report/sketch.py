@@ -110,7 +110,7 @@ class Sketch:
             f'aria-label="{_escape(title)}">{head}{"".join(self._parts)}</svg>'
         )
 
-    def _add(self, tag: str, content: str = "", **attributes: str | float) -> None:
+    def _add(self, tag: str, content: str = "", /, **attributes: str | float) -> None:
         listed = "".join(
             f' {name.replace("_", "-")}="{value if isinstance(value, str) else round(value, 2)}"'
             for name, value in attributes.items()

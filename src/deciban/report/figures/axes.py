@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from deciban import formatting as fmt
+from deciban.report.palette import BLUE, GREY, GRID, MUTED, ORANGE
+from deciban.report.sketch import Sketch, text_width, wrap
 from deciban.scale import probability_to_db
 
 _SMALL = [0.5, 0.1, 0.01, *(10.0**-power for power in range(3, 9)), 0.25, 0.05, 0.02, 0.4]
@@ -51,5 +53,25 @@ class Ruler(NamedTuple):
         return dict(sorted(chosen.items()))
 
 
-def signed(db: float) -> str:
-    return ("+" if db > 0 else "") + fmt.number(db)
+def deciban_axis(
+    sketch: Sketch, ruler: Ruler, top: float, bottom: float, favoured: str, against: str
+) -> None:
+    """The heading and grid of a horizontal deciban scale. The heading is 44 pixels high."""
+    room = (ruler.end - ruler.start) / 2 - 55
+    leftward, rightward = (wrap(f"towards {name}", room, most=1)[0] for name in (against, favoured))
+    sketch.text(ruler.start, top + 10, f"← {leftward}", fill=ORANGE)
+    sketch.text(ruler.end, top + 10, f"{rightward} →", fill=BLUE, anchor="end")
+    sketch.text((ruler.start + ruler.end) / 2, top + 10, "decibans", fill=MUTED, anchor="middle")
+    for db in ruler.ticks():
+        x = ruler.place(db)
+        sketch.line((x, top + 44), (x, bottom), stroke=GRID if db else GREY)
+        sketch.text(x, top + 34, "+" * (db > 0) + fmt.number(db), anchor="middle", fill=MUTED)
+
+
+def weight_colour(db: float) -> str:
+    return BLUE if db > 0 else ORANGE if db < 0 else MUTED
+
+
+def label_room(labels: Iterable[str], widest: float) -> float:
+    """The width of a column of labels, with its margin."""
+    return min(1.1 * max(map(text_width, labels), default=0), widest) + 26

@@ -1,13 +1,14 @@
 """Weights as arrows, end to end, between a deciban axis and a probability axis."""
 
+import math
 from collections.abc import Sequence
 from itertools import accumulate
 
 from deciban import formatting as fmt
 from deciban.report.figures import Interval, Step, Walk
-from deciban.report.figures.axes import Ruler, signed
-from deciban.report.palette import BLUE, GREY, GRID, INK, MUTED, ORANGE
-from deciban.report.sketch import Sketch, text_width, wrap
+from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_colour
+from deciban.report.palette import GREY, INK, MUTED
+from deciban.report.sketch import Sketch, wrap
 
 WIDTH, PITCH, MOST_STEPS = 780, 32, 20
 RIGHT = WIDTH - 118
@@ -15,7 +16,7 @@ RIGHT = WIDTH - 118
 
 def draw(walks: Sequence[Walk]) -> str:
     names = [step.name for walk in walks for step in walk.shortened(MOST_STEPS)]
-    left = min(max(90, *(text_width(name) for name in ["", *names])), 220) + 30
+    left = label_room(["Answer", *names], 220) + 10
     sketch, y = Sketch(WIDTH), 0.0
     for walk in walks:
         y = _panel(sketch, walk, left, y) + 22
@@ -58,26 +59,21 @@ def _down(ruler: Ruler, db: float, y: float) -> list[tuple[float, float]]:
 
 
 def _axes(sketch: Sketch, walk: Walk, ruler: Ruler, top: float, bottom: float) -> None:
-    middle, half = (ruler.start + ruler.end) / 2, (ruler.end - ruler.start) / 2 - 50
-    against, favoured = (wrap(name, half - 65, most=1)[0] for name in (walk.against, walk.favoured))
-    sketch.text(ruler.start, top + 10, f"← towards {against}", fill=ORANGE)
-    sketch.text(ruler.end, top + 10, f"towards {favoured} →", fill=BLUE, anchor="end")
-    sketch.text(middle, top + 10, "decibans", fill=MUTED, anchor="middle")
-    for db in ruler.ticks():
-        x = ruler.place(db)
-        sketch.line((x, top + 44), (x, bottom), stroke=GRID if db else GREY)
-        sketch.text(x, top + 34, signed(db), anchor="middle", fill=MUTED)
+    deciban_axis(sketch, ruler, top, bottom, walk.favoured, walk.against)
     ticks = {db: fmt.odds(db) for db in ruler.ticks()[:: 1 if ruler.step < 10 else 2]}
     title = "odds"
     if walk.start_db is None:
         ticks, title = {db: fmt.ratio(db) for db in ticks}, "likelihood ratio"
     elif walk.exhaustive:
-        ticks, title = ruler.probability_ticks(56), f"chance of {favoured}"
+        ticks, title = (
+            ruler.probability_ticks(56),
+            wrap(f"chance of {walk.favoured}", 400, most=1)[0],
+        )
     sketch.line((ruler.start, bottom), (ruler.end, bottom), stroke=GREY)
     for db, label in ticks.items():
         sketch.line((ruler.place(db), bottom), (ruler.place(db), bottom + 5), stroke=GREY)
         sketch.text(ruler.place(db), bottom + 15, label, anchor="middle", size=11)
-    sketch.text(middle, bottom + 34, title, fill=MUTED, anchor="middle")
+    sketch.text((ruler.start + ruler.end) / 2, bottom + 34, title, fill=MUTED, anchor="middle")
 
 
 def _stop(
@@ -99,11 +95,11 @@ def _stop(
 
 
 def _arrow(sketch: Sketch, ruler: Ruler, y: float, start: float, step: Step) -> None:
-    colour = BLUE if step.db > 0 else ORANGE if step.db < 0 else MUTED
+    colour = weight_colour(step.db)
     x = ruler.place(start)
     sketch.text(0, y, wrap(step.name, ruler.start - 26))
     sketch.line(*_down(ruler, start, y), stroke=GREY)
-    if step.alone_db is not None and abs(start + step.alone_db) >= 0:
+    if step.alone_db is not None and not math.isnan(start + step.alone_db):
         end = ruler.place(start + step.alone_db)
         sketch.line((x, y - 8), (end, y - 8), stroke=MUTED, stroke_dasharray="4 3")
     if step.interval_db:

@@ -1,0 +1,102 @@
+"""Choosing an action by expected loss, and what a test is worth to that choice."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deciban.scale import Floats, log, log_sum, softmax
+
+BISECTIONS = 60
+
+
+class Stretch(NamedTuple):
+    """The probabilities of the first hypothesis over which one action is best."""
+
+    action: int
+    low: float
+    high: float
+
+
+class Losses(NamedTuple):
+    actions: tuple[str, ...]
+    table: Floats
+    """A row for each action, and a column for each hypothesis."""
+
+    def best(self, log_posterior: Floats) -> int:
+        return int(np.argmin(self.table @ softmax(log_posterior)))
+
+    def against_rest(self, rest: Floats) -> Floats:
+        """Losses under the first hypothesis, and under the others mixed by `rest`."""
+        return np.column_stack([self.table[:, 0], self.table[:, 1:] @ np.exp(rest)])
+
+    def stretches(self, rest: Floats) -> list[Stretch]:
+        """The lower envelope of the actions' expected losses, from probability 0 to 1."""
+        if_first, if_rest = self.against_rest(rest).T
+        slope = if_first - if_rest
+        action, low = int(np.lexsort((slope, if_rest))[0]), 0.0
+        found: list[Stretch] = []
+        while True:
+            falling = np.flatnonzero(slope < slope[action])
+            crossing = (if_rest[falling] - if_rest[action]) / (slope[action] - slope[falling])
+            if not falling.size or crossing.min() >= 1:
+                return [*found, Stretch(action, low, 1.0)]
+            first = np.lexsort((slope[falling], crossing))[0]
+            if crossing[first] > low:
+                found.append(Stretch(action, low, float(crossing[first])))
+            action, low = int(falling[first]), max(low, float(crossing[first]))
+
+    def saved(self, log_posterior: Floats, chance: Floats, after: Floats) -> Floats:
+        """For each result, its chance times the loss that acting on it saves.
+
+        `after` is the posterior, with a row for each result.
+        """
+        expected = after @ self.table.T
+        saving: Floats = chance * (expected[:, self.best(log_posterior)] - expected.min(axis=1))
+        return saving
+
+    def test_thresholds(
+        self, rest: Floats, logs: Floats, temper: float, cost: float
+    ) -> tuple[float, float] | None:
+        """The probabilities between which a test is worth its cost (Pauker and Kassirer 1980).
+
+        A test's value peaks where the best action changes, and falls away on either side.
+        """
+        tiny = 1e-12 * np.ptp(self.table)
+
+        def pays(probability: float) -> bool:
+            belief = np.append(log(probability), log(1 - probability) + rest)
+            saved = self.saved(belief, *foresee(belief, logs, temper)).sum()
+            return bool(saved > cost + tiny * min(probability, 1 - probability))
+
+        peaks = [stretch.low for stretch in self.stretches(rest)[1:] if pays(stretch.low)]
+        if not peaks:
+            return None
+        ends = []
+        for inside, outside in ((peaks[0], 0.0), (peaks[-1], 1.0)):
+            limit = outside
+            for _ in range(BISECTIONS):
+                middle = (inside + outside) / 2
+                inside, outside = (middle, outside) if pays(middle) else (inside, middle)
+            ends.append(limit if outside == limit else inside)
+        return ends[0], ends[1]
+
+
+def mix_of_rest(log_posterior: Floats) -> Floats:
+    """Log shares of the hypotheses other than the first; equal if all are ruled out."""
+    rest = log_posterior[1:]
+    rest = rest if rest.max() > -np.inf else np.zeros_like(rest)
+    shares: Floats = rest - log_sum(rest)
+    return shares
+
+
+def foresee(log_posterior: Floats, logs: Floats, temper: float | Floats) -> tuple[Floats, Floats]:
+    """The chance of each result (a row of `logs`), and the posterior that it would leave."""
+    belief = softmax(log_posterior)
+    joint = np.exp(logs) * belief
+    chance = joint.sum(axis=1)
+    if np.any(temper != 1):
+        with np.errstate(invalid="ignore"):
+            joint = np.exp(np.where(temper == 0, 0, logs * temper)) * belief
+    total = joint.sum(axis=1, keepdims=True)
+    joint /= np.where(total > 0, total, 1)
+    return chance, joint

@@ -1,0 +1,133 @@
+"""Which open finding is worth doing next."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from deciban.case.decisions import foresee, mix_of_rest
+from deciban.case.sources import Item
+from deciban.case.weighing import Weighing
+from deciban.errors import DecibanError
+from deciban.scale import DB_PER_NAT, Floats, softmax
+
+MOST_CELLS = 2**17
+"""Findings are assessed in blocks of about this many likelihoods, which fit in the cache."""
+
+
+class OpenTest(NamedTuple):
+    """An open finding. Figures are None when it shares an origin with one already observed."""
+
+    name: str
+    bits: float | None
+    """Mutual information with the hypotheses."""
+    value: float | None
+    """Expected loss saved, minus its cost. None without losses."""
+    weighing: Weighing
+
+    def __repr__(self) -> str:
+        return f"OpenTest(name={self.name!r}, bits={self.bits}, value={self.value})"
+
+    @property
+    def item(self) -> Item:
+        return self.weighing.case.items[self.name]
+
+    @property
+    def expected_db(self) -> float | None:
+        """The mean weight when the first hypothesis is true (Kullback–Leibler)."""
+        expected = self.expected_db_by_hypothesis
+        return None if expected is None else expected[self.weighing.hypotheses[0]]
+
+    @property
+    def expected_db_by_hypothesis(self) -> dict[str, float] | None:
+        """The mean weight, for the first against the reference, if each hypothesis is true."""
+        logs = self._logs()
+        if logs is None:
+            return None
+        with np.errstate(invalid="ignore"):
+            weights = logs[:, :1] - logs[:, self.weighing.reference, None]
+        means = _mean(np.nan_to_num(weights, posinf=np.inf, neginf=-np.inf), logs, self.item.temper)
+        return dict(zip(self.weighing.hypotheses, (means * DB_PER_NAT).tolist(), strict=True))
+
+    @property
+    def thresholds(self) -> tuple[float, float] | None:
+        """The chances of the first hypothesis between which this is worth its cost."""
+        losses, logs = self.weighing.case.model.losses, self._logs()
+        if losses is None or logs is None:
+            return None
+        rest = mix_of_rest(self.weighing.log_posterior)
+        return losses.test_thresholds(rest, logs, self.item.temper, self.item.cost)
+
+    def repeats_needed(self, target_db: float) -> dict[str, float] | None:
+        """If each hypothesis is true, about how many repeats put it `target_db` above every rival.
+
+        This is Wald's approximation: the weight needed over the mean weight of one repeat.
+        """
+        logs, belief = self._logs(), self.weighing.log_posterior
+        if logs is None or not self.item.repeats:
+            return None
+        alive, needed = np.flatnonzero(belief > -np.inf), {}
+        for true in alive:
+            rivals = alive[alive != true]
+            gap = target_db / DB_PER_NAT + belief[rivals] - belief[true]
+            with np.errstate(invalid="ignore", divide="ignore"):
+                rate = _mean(logs[:, [true]] - logs[:, rivals], logs[:, [true]], self.item.temper)
+                times = np.where(gap > 0, np.maximum(np.ceil(gap / np.maximum(rate, 0)), 1), 0)
+            needed[self.weighing.hypotheses[true]] = float(times.max(initial=0))
+        return needed
+
+    def _logs(self) -> Floats | None:
+        return self.weighing.case.source_of[self.name].possibilities(self.item, self.weighing.seen)
+
+
+def _mean(weights: Floats, logs: Floats, temper: float) -> Floats:
+    """Tempered weights averaged over results, leaving out those that cannot happen."""
+    with np.errstate(invalid="ignore"):
+        terms = np.where(
+            (logs > -np.inf) & (temper > 0), np.maximum(np.exp(logs), 1e-300) * weights, 0
+        )
+        means: Floats = temper * terms.sum(axis=0)
+    return means
+
+
+def rank_tests(weighing: Weighing) -> list[OpenTest]:
+    if weighing.log_prior is None:
+        raise DecibanError(
+            "what a test is worth depends on the prior, and the case has none",
+            hint="add prior: to the case, or give --prior",
+            file=weighing.case.model.file,
+            field="prior",
+        )
+    ranked: list[OpenTest] = []
+    unknown, block, cells = [], [], 0
+    for item in weighing.open:
+        logs = weighing.case.source_of[item.name].possibilities(item, weighing.seen)
+        if logs is None:
+            unknown.append(OpenTest(item.name, None, None, weighing))
+            continue
+        block.append((item, logs))
+        if (cells := cells + logs.size) >= MOST_CELLS:
+            ranked += _assess(weighing, block)
+            block, cells = [], 0
+    ranked += _assess(weighing, block) if block else []
+    return sorted(ranked, key=_merit) + unknown
+
+
+def _merit(test: OpenTest) -> tuple[float, float]:
+    return -round(test.value or 0, 12), -(test.bits or 0)
+
+
+def _assess(weighing: Weighing, block: list[tuple[Item, Floats]]) -> list[OpenTest]:
+    items, tables = zip(*block, strict=True)
+    sizes = [len(table) for table in tables]
+    starts = np.cumsum([0, *sizes[:-1]])
+    tempers = np.repeat([item.temper for item in items], sizes)[:, None]
+    belief, losses = weighing.log_posterior, weighing.case.model.losses
+    chance, after = foresee(belief, np.concatenate(tables), tempers)
+    before = np.maximum(softmax(belief), 1e-300)
+    gain = np.einsum("ij,ij->i", after, np.log2(np.maximum(after / before, 1e-300)))
+    bits = np.add.reduceat(chance * gain, starts).clip(0).tolist()
+    values = [None] * len(items)
+    if losses:
+        saved = np.add.reduceat(losses.saved(belief, chance, after), starts)
+        values = (saved - [item.cost for item in items]).tolist()
+    return [OpenTest(i.name, b, v, weighing) for i, b, v in zip(items, bits, values, strict=True)]

@@ -1,0 +1,179 @@
+"""From a case's written form to its checked parts, with every mistake reported at once."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from deciban.case.decisions import Losses
+from deciban.case.grouping import Draft, read_sources
+from deciban.case.keys import CASE_KEYS, FINDING_KEYS
+from deciban.case.prior import Prior, read_prior
+from deciban.case.sources import Source
+from deciban.case.verbal import FORENSIC_SCALE, Scale, read_scale
+from deciban.errors import DecibanError, Problem, quoted
+from deciban.evidence.fields import Field, Unreadable, attempt, every
+from deciban.evidence.reading import read_evidence
+from deciban.names import fold
+from deciban.notation import parse_binary, parse_chance, parse_number
+
+DEFAULT_HYPOTHESES = ("present", "absent")
+MAX_HYPOTHESES = 1_000
+MAX_FINDINGS = 50_000
+MAX_ACTIONS = 100
+
+T = TypeVar("T")
+
+
+class Model(NamedTuple):
+    """A case, checked."""
+
+    question: str
+    hypotheses: tuple[str, ...]
+    prior: Prior | None
+    sources: Sequence[Source]
+    """In the order that their first findings were written."""
+    lines: Mapping[str, int | None]
+    """The line of each finding, in the order written."""
+    losses: Losses | None
+    verbal_scale: Scale
+    file: str | None = None
+
+
+def read_model(data: Any, problems: Sequence[Problem] = ()) -> Model:
+    """`problems` are those already found in the text."""
+    root = Field(data, "", None, list(problems))
+    model = attempt(_model, root)
+    if model is None or root.problems:
+        raise DecibanError.of(sorted(dict.fromkeys(root.problems), key=lambda p: p.line or 0))
+    return model
+
+
+def read_option(value: Any, name: str, read: Callable[[Field], T]) -> T:
+    """A part of a case that was given apart from its file."""
+    field = Field(value, name, None, [])
+    part = attempt(read, field)
+    if part is None or field.problems:
+        raise DecibanError.of(field.problems)
+    return part
+
+
+def _model(root: Field) -> Model:
+    if root.is_blank:
+        raise root.report("the case is empty", "run deciban example to see what one looks like")
+    keys = _filled(root.keys(CASE_KEYS, "prior: 1% and findings: ..., on lines of their own"))
+
+    def optional(key: str, read: Callable[..., T], *arguments: Any) -> T | None:
+        return attempt(read, keys[key], *arguments) if key in keys else None
+
+    question, scale = optional("question", Field.text), optional("verbal_scale", read_scale)
+    temper = optional("temper", _temper)
+    hypotheses = _hypotheses(keys["hypotheses"]) if "hypotheses" in keys else DEFAULT_HYPOTHESES
+    prior, losses = (
+        optional("prior", read_prior, hypotheses),
+        optional("losses", _losses, hypotheses),
+    )
+    drafts = optional("findings", _drafts, hypotheses, 1.0 if temper is None else temper) or {}
+    sources = read_sources(drafts, keys.get("together"), hypotheses)
+    lines = {name: draft.field.line for name, draft in drafts.items()}
+    return Model(question or "", hypotheses, prior, sources, lines, losses, scale or FORENSIC_SCALE)
+
+
+def _filled(keys: Mapping[str, Field]) -> dict[str, Field]:
+    return {key: field for key, field in keys.items() if not field.is_blank}
+
+
+def _hypotheses(field: Field) -> tuple[str, ...]:
+    names = tuple(every(Field.text, field.items("[ill, well]")))
+    if not 2 <= len(names) <= MAX_HYPOTHESES:
+        raise field.report(
+            f"there must be from 2 to {MAX_HYPOTHESES:,} hypotheses",
+            "evidence weighs one against another: list the alternative too",
+        )
+    if len(set(names)) < len(names):
+        twice = next(name for name in names if names.count(name) > 1)
+        raise field.report(f"{quoted(twice)} is listed twice", "give each its own name")
+    return names
+
+
+def _temper(field: Field) -> float:
+    try:
+        return parse_chance(field.read(str)).value
+    except DecibanError:
+        raise field.report("temper must be from 0 to 1", "0.5 halves the weight") from None
+
+
+def _losses(field: Field, hypotheses: Sequence[str]) -> Losses:
+    actions = field.entries("{treat: {ill: 0, well: 25}, wait: {ill: 75, well: 0}}")
+    if not 2 <= len(actions) <= MAX_ACTIONS:
+        raise field.report(f"there must be from 2 to {MAX_ACTIONS} actions to choose between")
+    rows = every(
+        lambda action: every(lambda cell: cell.read(_amount), action.per(hypotheses)),
+        actions.values(),
+    )
+    return Losses(tuple(actions), np.array(rows))
+
+
+def _amount(value: object) -> float:
+    amount = parse_number(value)
+    if abs(amount) > 1e100:
+        raise DecibanError(f"{quoted(value)} is beyond the limit of 1e100")
+    return amount
+
+
+def parse_cost(value: object) -> float:
+    cost = _amount(value)
+    if cost < 0:
+        raise DecibanError("a cost cannot be negative")
+    return cost
+
+
+def _repeats(field: Field) -> bool:
+    if fold(field.text()) != "independent":
+        raise field.report("repeats can only be independent", "list dependent repeats separately")
+    return True
+
+
+def _origin(field: Field) -> str:
+    if isinstance(field.value, list | tuple):
+        raise field.report("a finding can be in only one group", "name one origin for them all")
+    return field.text()
+
+
+_OPTIONS: dict[str, tuple[str, Callable[[Field], Any]]] = {
+    "temper": ("temper", _temper),
+    "repeats": ("repeats", _repeats),
+    "omit": ("omitted", lambda field: field.read(parse_binary)),
+    "cost": ("cost", lambda field: field.read(parse_cost)),
+    "shares": ("origin", _origin),
+    "cite": ("cite", Field.text),
+    "studied_in": ("studied_in", Field.text),
+}
+
+
+def _drafts(field: Field, hypotheses: Sequence[str], temper: float) -> dict[str, Draft]:
+    findings = field.entries("findings: {name: {lr: 5}}, with a name for each finding")
+    if len(findings) > MAX_FINDINGS:
+        raise field.report(f"there are over {MAX_FINDINGS:,} findings, which is the limit")
+    return {name: _draft(name, finding, hypotheses, temper) for name, finding in findings.items()}
+
+
+def _draft(name: str, field: Field, hypotheses: Sequence[str], temper: float) -> Draft:
+    before = len(field.problems)
+    example = "{sensitivity: 90%, specificity: 95%, result: positive}"
+    keys = {} if field.is_blank else attempt(field.keys, FINDING_KEYS, example) or {}
+    has_unknown_key = len(field.problems) > before
+    options = {
+        _OPTIONS[key][0]: value
+        for key, option in _filled(keys).items()
+        if key in _OPTIONS and (value := attempt(_OPTIONS[key][1], option)) is not None
+    }
+    options["temper"] = options.get("temper", 1.0) * temper
+    # A misspelt key explains why figures are missing, so that is not reported again.
+    place = Field(None, field.path, field.line, []) if has_unknown_key else field
+    try:
+        evidence = read_evidence(place, keys, hypotheses)
+    except Unreadable:
+        evidence = None
+    is_broken = evidence is None and len(field.problems) > before
+    return Draft(name, field, evidence, keys.get("result"), options, is_broken)

@@ -1,0 +1,64 @@
+"""Arguments that the commands on a case share."""
+
+import sys
+from collections.abc import Collection
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from deciban.errors import DecibanError, quoted
+from deciban.names import find_name
+
+if TYPE_CHECKING:
+    from deciban.case import Case
+
+_CASE_HELP = "A case file in YAML or JSON, or - for standard input."
+CaseArgument = Annotated[str, typer.Argument(metavar="CASE", help=_CASE_HELP)]
+OptionalCaseArgument = Annotated[str | None, typer.Argument(metavar="[CASE]", help=_CASE_HELP)]
+ObserveOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME=RESULT", help="Give a finding a result; NAME= means not done."),
+]
+PriorOption = Annotated[
+    str | None,
+    typer.Option(metavar="P", help="The chance before any finding: 1%, '1 in 1000', 1:2:3."),
+]
+SensitivityOption = Annotated[
+    str | None,
+    typer.Option(metavar="P", help="Of those with the condition, the share who test positive."),
+]
+SpecificityOption = Annotated[
+    str | None,
+    typer.Option(metavar="P", help="Of those without the condition, the share who test negative."),
+]
+
+
+def open_case(source: str, prior: str | None = None) -> "Case":
+    from deciban.case import load_case, parse_case
+    from deciban.evidence.written import MAX_BYTES
+
+    is_piped = source == "-"
+    case = (
+        parse_case(sys.stdin.buffer.read(MAX_BYTES + 1), "standard input")
+        if is_piped
+        else load_case(source)
+    )
+    return case if prior is None else case.with_prior(prior, name="--prior")
+
+
+def split_pair(text: str, option: str, names: Collection[str] = ()) -> tuple[str, str]:
+    """`NAME=VALUE`. Either side may hold an = too, so a known name decides where it splits."""
+    cuts = [at for at, letter in enumerate(text) if letter == "="]
+    if not cuts:
+        raise DecibanError(f"{quoted(text)} has no =", hint="write NAME=VALUE", field=option)
+    cut = next((at for at in cuts if find_name(text[:at], names)), cuts[0])
+    return text[:cut].strip(), text[cut + 1 :].strip()
+
+
+def observed(texts: list[str] | None, case: "Case") -> dict[str, object]:
+    """Results by finding. One that is named more than once has repeats."""
+    results: dict[str, list[str]] = {}
+    for text in texts or ():
+        name, result = split_pair(text, "--observe", case.items)
+        results.setdefault(name, []).append(result)
+    return {name: values if len(values) > 1 else values[0] for name, values in results.items()}

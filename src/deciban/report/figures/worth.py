@@ -1,0 +1,36 @@
+"""Every result of each test as an arrow from zero, so that lopsided tests stand out."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+from deciban import formatting as fmt
+from deciban.report.figures import Step
+from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_colour
+from deciban.report.palette import GRID
+from deciban.report.sketch import Sketch, wrap
+
+WIDTH, TOP, PITCH, GAP = 780, 48, 19, 12
+
+
+def draw(tests: Mapping[str, Sequence[Step]], favoured: str, against: str) -> str:
+    tests = {name: [s for s in steps if not math.isnan(s.db)] for name, steps in tests.items()}
+    every = [step for steps in tests.values() for step in steps]
+    middle = label_room(tests, 190)
+    left = middle + label_room([step.name for step in every], 130)
+    ruler = Ruler.around([step.db for step in every], left, WIDTH - 90)
+    heights = [PITCH * max(len(steps), 1.5) + GAP for steps in tests.values()]
+    sketch, y = Sketch(WIDTH), float(TOP)
+    deciban_axis(sketch, ruler, 0, TOP + sum(heights), favoured, against)
+    for (name, steps), height in zip(tests.items(), heights, strict=True):
+        sketch.text(0, y + height / 2, wrap(name, middle - 24), bold=True)
+        for at, step in enumerate(steps):
+            row, colour = (
+                y + height / 2 + PITCH * (at - (len(steps) - 1) / 2),
+                weight_colour(step.db),
+            )
+            sketch.text(middle, row, wrap(step.name, left - middle - 16, most=1))
+            sketch.arrow((ruler.place(0), row), (ruler.place(step.db), row), colour)
+            sketch.text(WIDTH, row, fmt.decibans(step.db), anchor="end", fill=colour)
+        y += height
+        sketch.line((0, y), (WIDTH, y), stroke=GRID)
+    return sketch.finish(y + 2)
