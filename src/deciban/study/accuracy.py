@@ -1,0 +1,206 @@
+"""The measures of one test, from its counts among those with and without the condition."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deciban.errors import DecibanError, located
+from deciban.names import match_name
+from deciban.notation import parse_prior
+from deciban.scale import DB_PER_NAT, Z95, Floats, db_to_probability, probability_to_db, ratio_to_db
+from deciban.study import intervals
+from deciban.study.intervals import Estimate
+
+NO_ILL = "no subject has the condition"
+NO_WELL = "every subject has the condition"
+DRAWS = 10_000
+JEFFREYS = "Jeffreys draws"
+
+_PROPORTIONS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
+_RATIOS = {
+    "score": (intervals.koopman, intervals.cornfield),
+    "log": (intervals.katz, intervals.woolf),
+}
+
+
+class Options(NamedTuple):
+    """The interval methods, and the prevalence at which predictive values are wanted."""
+
+    proportion: Callable[[int, int], Estimate]
+    ratio: Callable[[int, int, int, int], Estimate]
+    odds_ratio: Callable[[int, int, int, int], Estimate]
+    prevalence: float | None
+
+    @classmethod
+    def read(cls, interval: str, lr_interval: str, prevalence: object) -> "Options":
+        with located(field="interval"):
+            proportion = _PROPORTIONS[match_name(interval, _PROPORTIONS, "method")]
+        with located(field="lr-interval"):
+            ratios = _RATIOS[match_name(lr_interval, _RATIOS, "method")]
+        with located(field="prevalence"):
+            share = None if prevalence is None else parse_prior(prevalence).value
+            if share in (0, 1):
+                raise DecibanError("a prevalence must lie between 0% and 100%", hint="such as 1%")
+        return cls(proportion, *ratios, share)
+
+
+class Counts(NamedTuple):
+    tp: int
+    fn: int
+    fp: int
+    tn: int
+
+
+class Outcome(NamedTuple):
+    """One result of a test: how many with and without the condition had it, and its ratio."""
+
+    name: str
+    ill: int
+    well: int
+    lr: Estimate
+
+    @property
+    def db(self) -> Estimate:
+        return self.lr.mapped(ratio_to_db)
+
+    def to_dict(self) -> dict[str, Any]:
+        counts = {"name": self.name, "with_condition": self.ill, "without_condition": self.well}
+        return counts | {"lr": self.lr.to_dict(), "db": self.db.to_dict()}
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """Every measure of a two-by-two table.
+
+    `ppv` and `npv` assume `prevalence`: the one that was asked for, or else the study's own.
+    """
+
+    counts: Counts
+    prevalence: float | None
+    prevalence_in_study: Estimate
+    sensitivity: Estimate
+    specificity: Estimate
+    ppv: Estimate
+    npv: Estimate
+    ppv_in_study: Estimate
+    npv_in_study: Estimate
+    lr_positive: Estimate
+    lr_negative: Estimate
+    weight_positive_db: Estimate
+    weight_negative_db: Estimate
+    diagnostic_odds_ratio: Estimate
+
+    def to_dict(self) -> dict[str, Any]:
+        found = {k: v.to_dict() for k, v in vars(self).items() if isinstance(v, Estimate)}
+        for name in ("ppv", "npv"):
+            found[name]["prevalence"] = self.prevalence
+            found[f"{name}_in_study"]["prevalence"] = self.prevalence_in_study.value
+        return {"counts": self.counts._asdict(), **found}
+
+
+def measure(counts: Counts, options: Options) -> Accuracy:
+    tp, fn, fp, tn = counts
+
+    def share(seen: int, rest: int, why: str) -> Estimate:
+        return options.proportion(seen, seen + rest) if seen + rest else Estimate.undefined(why)
+
+    no_positive, no_negative = "no result was positive", "no result was negative"
+    lr_positive = likelihood_ratio(tp, tp + fn, fp, fp + tn, options, no_positive)
+    lr_negative = likelihood_ratio(fn, tp + fn, tn, fp + tn, options, no_negative)
+    own = share(tp + fn, fp + tn, "there are no subjects")
+    ppv, npv = in_study = share(tp, fp, no_positive), share(tn, fn, no_negative)
+    if options.prevalence is not None:
+        ppv = posterior(lr_positive, options.prevalence)
+        npv = posterior(lr_negative, options.prevalence, sign=-1)
+    why_no_odds = lr_positive.why_undefined or lr_negative.why_undefined
+    return Accuracy(
+        counts,
+        own.value if options.prevalence is None else options.prevalence,
+        own,
+        share(tp, fn, NO_ILL),
+        share(tn, fp, NO_WELL),
+        ppv,
+        npv,
+        *in_study,
+        lr_positive,
+        lr_negative,
+        lr_positive.mapped(ratio_to_db),
+        lr_negative.mapped(ratio_to_db),
+        Estimate.undefined(why_no_odds) if why_no_odds else options.odds_ratio(*counts),
+    )
+
+
+def likelihood_ratio(
+    ill: int, all_ill: int, well: int, all_well: int, options: Options, never_seen: str
+) -> Estimate:
+    if why := why_no_contrast(all_ill, all_well):
+        return Estimate.undefined(why)
+    return (
+        options.ratio(ill, all_ill, well, all_well)
+        if ill + well
+        else Estimate.undefined(never_seen)
+    )
+
+
+def why_no_contrast(ill: float, well: float) -> str | None:
+    return NO_ILL if not ill else NO_WELL if not well else None
+
+
+def posterior(lr: Estimate, prevalence: float, sign: int = 1) -> Estimate:
+    """The chance of the condition (or, with sign -1, of its absence), by Bayes' rule."""
+    prior_db = probability_to_db(prevalence)
+    return lr.mapped(lambda ratio: db_to_probability(sign * (prior_db + ratio_to_db(ratio))))
+
+
+def weigh_outcomes(
+    names: Sequence[str], ill: Sequence[int], well: Sequence[int], options: Options
+) -> list[Outcome]:
+    all_ill, all_well, never = sum(ill), sum(well), "no subject had this result"
+    return [
+        Outcome(name, a, b, likelihood_ratio(a, all_ill, b, all_well, options, never))
+        for name, a, b in zip(names, ill, well, strict=True)
+    ]
+
+
+def expected_weights(outcomes: Sequence[Outcome]) -> tuple[Estimate, Estimate]:
+    """The mean weight in db with the condition, and without it (Kullback-Leibler divergences).
+
+    Draws are never exactly 0, so an interval starts at 0 unless Pearson's test finds a signal.
+    """
+    counts = np.array([(o.ill, o.well) for o in outcomes if o.ill + o.well], float).reshape(-1, 2).T
+    if why := why_no_contrast(*counts.sum(axis=1)):
+        return Estimate.undefined(why), Estimate.undefined(why)
+    if counts.shape[1] == 1:
+        return (Estimate.undefined("every subject had the same result"),) * 2
+    draws = np.random.default_rng(0).standard_gamma(counts[..., None] + 0.5, (*counts.shape, DRAWS))
+    draws /= draws.sum(axis=1, keepdims=True)
+    shares, log_ratios = counts / counts.sum(axis=1, keepdims=True), np.log(draws[0] / draws[1])
+    found = []
+    for own, sign in ((0, 1), (1, -1)):
+        value = _divergence(shares[own], shares[1 - own])
+        low, high = np.quantile(sign * (draws[own] * log_ratios).sum(axis=0), [0.025, 0.975])
+        found.append(Estimate.around(value, low if _has_signal(counts) else 0.0, high, JEFFREYS))
+    return found[0].mapped(lambda x: x * DB_PER_NAT), found[1].mapped(lambda x: 0 - x * DB_PER_NAT)
+
+
+def information_bits(ill: Sequence[int], well: Sequence[int]) -> float:
+    """What a result tells, in bits, when the prior is even (the Jensen-Shannon divergence)."""
+    p, q = np.divide(ill, float(sum(ill))), np.divide(well, float(sum(well)))
+    return (_divergence(p, (p + q) / 2) + _divergence(q, (p + q) / 2)) / (2 * math.log(2))
+
+
+def _divergence(p: Floats, q: Floats) -> float:
+    with np.errstate(divide="ignore"):
+        return max(float(p[p > 0] @ np.log(p[p > 0] / q[p > 0])), 0.0)
+
+
+def _has_signal(counts: Floats) -> bool:
+    """Pearson's test at 5%, with Wilson and Hilferty's form of the critical value."""
+    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+    freedom = counts.shape[1] - 1
+    spread = 2 / (9 * freedom)
+    critical = Z95**2 if freedom == 1 else freedom * (1 - spread + 1.6449 * math.sqrt(spread)) ** 3
+    return bool(((counts - expected) ** 2 / expected).sum() > critical)

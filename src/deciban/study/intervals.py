@@ -1,0 +1,159 @@
+"""95% intervals for proportions, ratios and differences. The score intervals survive zero cells."""
+
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from deciban.scale import Z95
+
+_WIDEST_LOG = 100.0
+
+
+class Estimate(NamedTuple):
+    """A value with its 95% interval and the interval's method, or the reason that it has none."""
+
+    value: float | None
+    interval: tuple[float, float] | None
+    method: str | None
+    why_undefined: str | None = None
+
+    @classmethod
+    def undefined(cls, why: str) -> "Estimate":
+        return cls(None, None, None, why)
+
+    @classmethod
+    def around(cls, value: float, low: float, high: float, method: str) -> "Estimate":
+        """An interval that holds its value, whatever rounding or skew did to its ends."""
+        value = float(value)
+        return cls(value, (min(float(low), value), max(float(high), value)), method)
+
+    def mapped(self, monotone: Callable[[float], float]) -> "Estimate":
+        """The same estimate on another scale."""
+        if self.value is None or self.interval is None:
+            return self
+        low, high = sorted(map(monotone, self.interval))
+        return Estimate(monotone(self.value), (low, high), self.method)
+
+    def numbers(self) -> tuple[float, float, float]:
+        """The value and both ends, which are NaN if it is undefined."""
+        if self.value is None or self.interval is None:
+            return math.nan, math.nan, math.nan
+        return self.value, *self.interval
+
+    def excludes(self, value: float) -> bool:
+        return self.interval is not None and not self.interval[0] <= value <= self.interval[1]
+
+    def to_dict(self) -> dict[str, Any]:
+        interval = self.interval and list(self.interval)
+        found = {"value": self.value, "interval": interval, "method": self.method}
+        return found | ({"why_undefined": self.why_undefined} if self.why_undefined else {})
+
+
+def wilson(seen: int, size: int) -> Estimate:
+    """Wilson's (1927) score interval for a proportion."""
+    centre = seen + Z95**2 / 2
+    half = Z95 * math.sqrt(seen * (size - seen) / size + Z95**2 / 4)
+    high = min((centre + half) / (size + Z95**2), 1.0)
+    # The ends multiply to this, which spares the lower one a cancellation.
+    return Estimate.around(seen / size, seen**2 / (size * (centre + half)), high, "Wilson")
+
+
+def clopper_pearson(seen: int, size: int) -> Estimate:
+    """Clopper and Pearson's (1934) exact interval for a proportion."""
+    from scipy.special import betaincinv
+
+    low = betaincinv(float(seen), size - seen + 1.0, 0.025) if seen else 0.0
+    high = betaincinv(seen + 1.0, float(size - seen), 0.975) if seen < size else 1.0
+    return Estimate.around(seen / size, low, high, "Clopper-Pearson")
+
+
+def koopman(seen: int, size: int, other_seen: int, other_size: int) -> Estimate:
+    """Koopman's (1984) score interval for a ratio of two proportions, not both 0."""
+    unseen = (size - seen) * (other_size - other_seen)
+
+    def rejects(ratio: float) -> bool:
+        a, b = ratio * (size + other_seen), seen + other_size
+        other = 2 * (seen + other_seen) / (a + b + math.sqrt((a - b) ** 2 + 4 * ratio * unseen))
+        own = ratio * other
+        variance = own * max(1 - own, 0) / size + ratio * own * max(1 - other, 0) / other_size
+        return (seen / size - ratio * other_seen / other_size) ** 2 > Z95**2 * variance
+
+    return _ratio_interval(seen * other_size, other_seen * size, rejects, "Koopman")
+
+
+def katz(seen: int, size: int, other_seen: int, other_size: int) -> Estimate:
+    """The log interval (Katz and others 1978). Where a zero cell breaks it, Koopman's."""
+    if not seen or not other_seen or (seen, other_seen) == (size, other_size):
+        return koopman(seen, size, other_seen, other_size)
+    variance = (size - seen) / (seen * size) + (other_size - other_seen) / (other_seen * other_size)
+    return _log_normal(seen * other_size / (other_seen * size), variance, "Katz log")
+
+
+def cornfield(tp: int, fn: int, fp: int, tn: int) -> Estimate:
+    """Cornfield's (1956) score interval for an odds ratio, with no continuity correction."""
+
+    def rejects(odds_ratio: float) -> bool:
+        # Every fitted cell lies `shift` from its count, as the margins are fixed.
+        excess = tp * tn - odds_ratio * fn * fp
+        slope = tp + tn + odds_ratio * (fn + fp)
+        root = math.sqrt(max(slope**2 - 4 * (1 - odds_ratio) * excess, 0))
+        shift = 2 * excess / (slope + root)
+        cells = (tp - shift, fn + shift, fp + shift, tn - shift)
+        return min(cells) <= 0 or shift**2 * sum(1 / cell for cell in cells) > Z95**2
+
+    return _ratio_interval(tp * tn, fn * fp, rejects, "Cornfield")
+
+
+def woolf(tp: int, fn: int, fp: int, tn: int) -> Estimate:
+    """Woolf's (1955) log interval for an odds ratio. Where a zero cell breaks it, Cornfield's."""
+    if not tp * fn * fp * tn:
+        return cornfield(tp, fn, fp, tn)
+    return _log_normal(tp * tn / (fn * fp), 1 / tp + 1 / fn + 1 / fp + 1 / tn, "Woolf log")
+
+
+def tango(first_only: int, second_only: int, size: int) -> Estimate:
+    """Tango's (1998) score interval for a difference of two proportions in the same subjects."""
+
+    def rejects(difference: float) -> bool:
+        b = (2 * size - first_only + second_only) * difference - first_only - second_only
+        c = -second_only * difference * (1 - difference)
+        share = (math.sqrt(max(b * b - 8 * size * c, 0)) - b) / (4 * size)
+        variance = size * (2 * share + difference * (1 - difference))
+        return (first_only - second_only - size * difference) ** 2 > Z95**2 * variance
+
+    value = (first_only - second_only) / size
+    return Estimate.around(value, edge(value, -1, rejects), edge(value, 1, rejects), "Tango")
+
+
+def mcnemar_p(first_only: int, second_only: int) -> float:
+    """The exact two-sided p-value of McNemar's test."""
+    from scipy.special import betainc
+
+    fewer, more = sorted((first_only, second_only))
+    return 1.0 if fewer == more else min(1.0, 2 * float(betainc(float(more), fewer + 1.0, 0.5)))
+
+
+def edge(inside: float, outside: float, rejects: Callable[[float], bool]) -> float:
+    """Where a test starts to reject, between a value that it accepts and the far limit."""
+    for _ in range(56):
+        middle = (inside + outside) / 2
+        inside, outside = (inside, middle) if rejects(middle) else (middle, outside)
+    return outside
+
+
+def _ratio_interval(
+    above: int, below: int, rejects: Callable[[float], bool], method: str
+) -> Estimate:
+    value = above / below if below else math.inf
+    start = math.log(value) if above and below else math.copysign(_WIDEST_LOG, above - below)
+
+    def end(limit: float) -> float:
+        return math.exp(edge(start, limit, lambda log: rejects(math.exp(log))))
+
+    low, high = end(-_WIDEST_LOG) if above else 0.0, end(_WIDEST_LOG) if below else math.inf
+    return Estimate.around(value, low, high, method)
+
+
+def _log_normal(value: float, log_variance: float, method: str) -> Estimate:
+    factor = math.exp(Z95 * math.sqrt(log_variance))
+    return Estimate.around(value, value / factor, value * factor, method)

@@ -1,0 +1,149 @@
+"""Several tests on the same people: which is better, and how much they count the same evidence."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deciban.scale import DB_PER_NAT, Z95, Floats, log
+from deciban.study import roc
+from deciban.study.accuracy import DRAWS, JEFFREYS, Options, Outcome, weigh_outcomes
+from deciban.study.intervals import Estimate, mcnemar_p, tango
+
+MAX_COMBINATIONS = 4096
+_MOST_DRAWN = 2_000_000
+
+
+class Comparison(NamedTuple):
+    """Differences are the first test minus the second, among those who had both."""
+
+    tests: tuple[str, str]
+    subjects: int
+    differences: dict[str, Estimate]
+    p_values: dict[str, float | None]
+
+    def to_dict(self) -> dict[str, Any]:
+        found: dict[str, Any] = {"tests": list(self.tests), "subjects": self.subjects}
+        for measure, difference in self.differences.items():
+            found[f"{measure}_difference"] = difference.to_dict()
+            found[f"{measure}_p"] = self.p_values[measure]
+        return found
+
+
+class Combination(NamedTuple):
+    """One result of each test. `overcount_db` is the summed weight minus the joint one."""
+
+    results: tuple[str, ...]
+    joint: Outcome
+    summed_db: float | None
+    overcount_db: Estimate
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "results": list(self.results),
+            "with_condition": self.joint.ill,
+            "without_condition": self.joint.well,
+            "joint_db": self.joint.db.to_dict(),
+            "summed_db": self.summed_db,
+            "overcount_db": self.overcount_db.to_dict(),
+        }
+
+
+def compare_binary(tests: tuple[str, str], counts: NDArray[np.int64]) -> Comparison:
+    """From counts by first result, second result and truth; positive and ill come first."""
+    differences: dict[str, Estimate] = {}
+    p_values: dict[str, float | None] = {}
+    # A negative result is the right one for the well, so their table is read in reverse.
+    for measure, table in (("sensitivity", counts[..., 0]), ("specificity", counts[::-1, ::-1, 1])):
+        first_only, second_only, size = int(table[0, 1]), int(table[1, 0]), int(table.sum())
+        nobody = Estimate.undefined("no subject in this group had both tests")
+        differences[measure] = tango(first_only, second_only, size) if size else nobody
+        p_values[measure] = mcnemar_p(first_only, second_only) if size else None
+    return Comparison(tests, int(counts.sum()), differences, p_values)
+
+
+def compare_areas(
+    tests: tuple[str, str], scores: Sequence[Floats], ill: NDArray[np.bool_], weights: Floats
+) -> Comparison:
+    """DeLong's (1988) comparison of two scores of the same subjects, both higher when ill."""
+    difference, p_value = Estimate.undefined("too few subjects had both tests"), None
+    if min(weights[ill].sum(), weights[~ill].sum()) > 1:
+        gaps = _placed(scores[0], ill, weights) - _placed(scores[1], ill, weights)
+        value = float(np.average(gaps[ill], weights=weights[ill]))
+        error = math.sqrt(
+            sum(roc.variance_of_mean(gaps[g] - value, weights[g]) for g in (ill, ~ill))
+        )
+        if error > 1e-12:
+            difference = Estimate.around(
+                value, max(value - Z95 * error, -1), min(value + Z95 * error, 1), "DeLong"
+            )
+            p_value = math.erfc(abs(value) / (error * math.sqrt(2)))
+        else:
+            difference = Estimate.undefined(
+                "the tests differ alike in every subject, or not at all"
+            )
+    return Comparison(tests, int(weights.sum()), {"auc": difference}, {"auc": p_value})
+
+
+def _placed(scores: Floats, ill: NDArray[np.bool_], weights: Floats) -> Floats:
+    values, ranks = np.unique(scores, return_inverse=True)
+    below = [np.bincount(ranks + 1, weights * g).cumsum(dtype=np.float64) for g in (ill, ~ill)]
+    of_ill, of_well = roc.placements(roc.Tally(values, *below))
+    return np.where(ill, of_ill[ranks], of_well[ranks])
+
+
+def combine(
+    outcomes: Sequence[Sequence[str]], counts: NDArray[np.int64], options: Options
+) -> list[Combination]:
+    """Each combination that was seen, from counts by every test's result and then by truth."""
+    cells = np.argwhere(counts.sum(axis=-1))
+    seen = counts[tuple(cells.T)]
+    results = [tuple(names[i] for names, i in zip(outcomes, cell, strict=True)) for cell in cells]
+    names = [", ".join(result) for result in results]
+    joint = weigh_outcomes(names, seen[:, 0].tolist(), seen[:, 1].tolist(), options)
+    with np.errstate(invalid="ignore"):
+        ill, well = (_summed_logs(group[:, None] * 1.0, cells, 0.0)[:, 0] for group in seen.T)
+        summed = DB_PER_NAT * (ill - well)
+    ends = _overcount_intervals(seen, cells)
+    return [
+        Combination(result, outcome, None if math.isnan(db) else db, _overcount(db, outcome, *end))
+        for result, outcome, db, end in zip(results, joint, summed.tolist(), ends, strict=True)
+    ]
+
+
+def _overcount(summed_db: float, joint: Outcome, low: float, high: float) -> Estimate:
+    if not math.isfinite(summed_db) or joint.db.value is None:
+        return Estimate.undefined("one of these results alone was never seen in one group")
+    return Estimate.around(summed_db - joint.db.value, low, high, JEFFREYS)
+
+
+def _summed_logs(sizes: Floats, cells: NDArray[np.intp], own: Floats | float) -> Floats:
+    """For each cell, the log of the product of its margins' shares, with `own` added to it."""
+    total = sizes.sum(axis=0) + own
+    logs = np.zeros_like(sizes)
+    for results in cells.T:
+        margins = np.array([sizes[results == r].sum(axis=0) for r in range(results.max() + 1)])
+        logs += log((margins[results] + own) / total)
+    return logs
+
+
+def _overcount_intervals(seen: NDArray[np.int64], cells: NDArray[np.intp]) -> list[list[float]]:
+    """Joint and summed weights come from the same Dirichlet draws, so their errors cancel.
+
+    Each cell is judged with Jeffreys' 1/2 on itself. The others share two subjects' worth, or the
+    prior would swamp the margins of a sparse table.
+    """
+    shape = (len(cells), min(DRAWS, max(_MOST_DRAWN // len(cells), 1000)))
+    random, shared = np.random.default_rng(0), min(0.5, 2 / len(cells))
+    excess = []
+    for group in seen.T:
+        sizes = random.standard_gamma(group[:, None] + shared, shape)
+        own = random.standard_gamma(0.5 - shared, shape[1])
+        joint = log((sizes + own) / (sizes.sum(axis=0) + own))
+        excess.append(_summed_logs(sizes, cells, own) - joint)
+    ends: list[list[float]] = np.quantile(
+        DB_PER_NAT * (excess[0] - excess[1]), [0.025, 0.975], axis=1
+    ).T.tolist()
+    return ends

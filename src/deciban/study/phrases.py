@@ -1,0 +1,49 @@
+"""Estimates as text."""
+
+import math
+from collections.abc import Callable, Iterable
+
+from deciban import formatting as fmt
+from deciban.study.intervals import Estimate
+
+Show = Callable[[float | None], str]
+Measure = tuple[str, Estimate, Show]
+
+
+def percent(share: float | None) -> str:
+    return fmt.percent(share, 3 if share and 0.1 <= share <= 0.9 else 2)
+
+
+def points(difference: float | None) -> str:
+    return fmt.UNDEFINED if difference is None else f"{100 * difference:+.1f} points"
+
+
+def interval(estimate: Estimate, show: Show) -> str:
+    """Its two ends, or the one end that is finite."""
+    if estimate.interval is None:
+        return ""
+    low, high = estimate.interval
+    if high == math.inf and low != -math.inf:
+        return f"at least {show(low)}"
+    if low == -math.inf or (show is fmt.number and not low):
+        return f"at most {show(high)}"
+    return fmt.span(show(low).removesuffix(" db").removesuffix(" points"), show(high))
+
+
+def with_interval(estimate: Estimate, show: Show) -> str:
+    ends = interval(estimate, show)
+    return f"{show(estimate.value)} ({ends})" if ends else show(estimate.value)
+
+
+def row(label: str, estimate: Estimate, show: Show) -> list[str]:
+    return [label, show(estimate.value), interval(estimate, show), estimate.method or ""]
+
+
+def reasons(estimates: Iterable[Estimate]) -> str:
+    """Why some of these are undefined, if any is."""
+    whys = dict.fromkeys(e.why_undefined for e in estimates if e.why_undefined)
+    return f"Undefined because {', and because '.join(whys)}." if whys else ""
+
+
+def paragraph(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,170 @@
+"""A numeric test: its ROC curve, the area under it, and bands of its values."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from deciban.scale import Z95, Floats
+from deciban.study.intervals import Estimate, edge
+
+CURVE_POINTS = 400
+_MANY_SUBJECTS = 100  # in the smaller group: enough for six bands rather than four
+
+
+class Tally(NamedTuple):
+    """Distinct values in rising order, and how many with and without the condition lie below each.
+
+    The counts have one entry more than the values: the last is the size of the group.
+    """
+
+    values: Floats
+    ill_below: Floats
+    well_below: Floats
+
+    def between(self, cuts: Sequence[float]) -> tuple[list[int], list[int]]:
+        """Each group's count in the bands that these cuts make. A cut belongs to the band above."""
+        ends = [0, *np.searchsorted(self.values, cuts), len(self.values)]
+        ill, well = (np.diff(below[ends]).astype(np.int64) for below in self[1:])
+        return ill.tolist(), well.tolist()
+
+
+def tally(values: Floats, ill: np.ndarray, weights: Floats | None) -> Tally:
+    """Tally values, none of them missing, each standing for one subject or for `weights`."""
+    if weights is None:
+        # Two plain sorts and a merge are several times faster than one indirect sort.
+        groups = [np.sort(values.compress(ill)), np.sort(values.compress(~ill))]
+        values = np.concatenate(groups)
+        order = values.argsort(kind="stable")
+        ill_weights = order < len(groups[0])
+    else:
+        order = values.argsort()
+        ill_weights = (weights * ill)[order]
+    values = values[order]
+    ends = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [len(values) > 0]]))
+    everyone = ends if weights is None else _running(weights[order])[ends]
+    ill_below = _running(ill_weights)[ends]
+    return Tally(values[ends[:-1]], ill_below, everyone - ill_below)
+
+
+def _running(weights: np.ndarray) -> Floats:
+    sums = np.zeros(len(weights) + 1)
+    sums[1:] = weights
+    return np.cumsum(sums, out=sums)
+
+
+def placements(found: Tally) -> tuple[Floats, Floats]:
+    """At each value, the share of the well below it and of the ill above it; ties count half."""
+    _, ill, well = found
+    return (well[1:] + well[:-1]) / (2 * well[-1]), 1 - (ill[1:] + ill[:-1]) / (2 * ill[-1])
+
+
+def area(found: Tally) -> Estimate:
+    """The chance that an ill subject has a higher value than a well one.
+
+    The interval is DeLong's (1988), on the logit scale. That has no width when the groups do not
+    overlap or one has a single member; Newcombe's (2006) score interval serves there.
+    """
+    ill, well = np.diff(found.ill_below), np.diff(found.well_below)
+    of_ill, of_well = placements(found)
+    sizes = float(found.ill_below[-1]), float(found.well_below[-1])
+    auc = min(float(np.einsum("i,i", ill, of_ill)) / sizes[0], 1.0)
+    variance = variance_of_mean(of_ill - auc, ill) + variance_of_mean(of_well - auc, well)
+    if not 0 < auc < 1 or not 0 < variance < math.inf:
+        return _newcombe(auc, *sizes)
+    factor = math.exp(Z95 * math.sqrt(variance) / (auc * (1 - auc)))
+    low, high = (auc * f / (auc * f + 1 - auc) for f in (1 / factor, factor))
+    return Estimate.around(auc, low, high, "DeLong, logit scale")
+
+
+def variance_of_mean(deviations: Floats, weights: Floats) -> float:
+    size = float(weights.sum())
+    squares = float(np.einsum("i,i,i", weights, deviations, deviations))
+    return squares / (size * (size - 1)) if size > 1 else math.inf
+
+
+def _newcombe(auc: float, ill: float, well: float) -> Estimate:
+    def rejects(x: float) -> bool:
+        shape = (1 - x) / (2 - x) + x / (1 + x)
+        variance = x * (1 - x) * (1 + ((ill + well) / 2 - 1) * shape) / (ill * well)
+        return (auc - x) ** 2 > Z95**2 * variance
+
+    return Estimate.around(auc, edge(auc, 0, rejects), edge(auc, 1, rejects), "Newcombe")
+
+
+def curve(found: Tally, higher: bool) -> tuple[list[float], list[float]]:
+    """False and true positive rates, rising, thinned to a few hundred evenly spaced points."""
+    _, ill, well = found
+    at = np.arange(len(ill))
+    if len(at) > CURVE_POINTS:
+        steps = np.linspace(0, 1, CURVE_POINTS // 2)
+        marks = [np.searchsorted(below, steps * below[-1]) for below in (ill, well)]
+        at = np.unique(np.concatenate([*marks, at[-1:]]))
+    rates = [below[at] / below[-1] for below in (well, ill)]
+    false, true = (1 - rate[::-1] if higher else rate for rate in rates)
+    return false.tolist(), true.tolist()
+
+
+def best_cut(found: Tally, higher: bool, among: Sequence[float] = ()) -> float:
+    """The cut with the largest sensitivity plus specificity (Youden 1950), as a round number."""
+    values, ill, well = found
+    youden = (well / well[-1] - ill / ill[-1]) * (1 if higher else -1)
+    if among:
+        return among[int(youden[np.searchsorted(values, among)].argmax())]
+    best = int(youden[1:-1].argmax()) + 1
+    enough = youden[best] - 0.002 * min(abs(youden[best]), 1 - youden[best])
+    return _roundest(values, best, lambda at: bool(youden[at] >= enough))
+
+
+def band_cuts(found: Tally, cut: float) -> list[float]:
+    """The cut, and more that split each side of it evenly, both groups counting alike.
+
+    Bands that refine the cut can only add information to it, and the added edges are not tuned
+    to look good.
+    """
+    values, ill, well = found
+    mass = ill / ill[-1] + well / well[-1]
+    middle = mass[np.searchsorted(values, cut)]
+    parts = 3 if min(ill[-1], well[-1]) >= _MANY_SUBJECTS else 2
+    cuts = {cut}
+    for low, high in ((0, middle), (middle, 2)):
+        for target in np.linspace(low, high, parts + 1)[1:-1]:
+            cuts.add(_cut_near(values, mass, target, 0.15 * (high - low) / parts))
+    return _informative(found, sorted(cuts), cut)
+
+
+def _cut_near(values: Floats, mass: Floats, target: float, slack: float) -> float:
+    at = int(np.clip(np.searchsorted(mass, target), 1, len(values) - 1))
+    return _roundest(values, at, lambda other: bool(abs(mass[other] - target) <= slack))
+
+
+def _roundest(values: Floats, at: int, as_good: Callable[[int], bool]) -> float:
+    """The number with fewest digits that cuts below `values[at]`, or somewhere as good."""
+    middle = values[at - 1] / 2 + values[at] / 2
+    for cut in (0.0, *(float(f"{x:.{n}g}") for n in range(1, 16) for x in (values[at], middle))):
+        other = int(np.searchsorted(values, cut))
+        if other == at or (0 < other < len(values) and as_good(other)):
+            return cut
+    return float(values[at])
+
+
+def _informative(found: Tally, cuts: list[float], keep: float) -> list[float]:
+    """Without the cuts that part two bands of the same weight, or bound an empty one."""
+    for cut in [c for c in cuts if c != keep]:
+        i = cuts.index(cut)
+        ill, well = found.between(cuts)
+        if ill[i] * well[i + 1] == ill[i + 1] * well[i]:
+            cuts.remove(cut)
+    return cuts
+
+
+def band_names(cuts: Sequence[float]) -> list[str]:
+    texts = [value_name(cut) for cut in cuts]
+    inner = [f"{low} to under {high}" for low, high in pairwise(texts)]
+    return [f"under {texts[0]}", *inner, f"{texts[-1]} or more"]
+
+
+def value_name(value: float) -> str:
+    return repr(value + 0.0).removesuffix(".0")

@@ -1,0 +1,277 @@
+"""From the rows of a table to a study."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from deciban import formatting as fmt
+from deciban.errors import DecibanError, located, quoted
+from deciban.names import find_name, fold, list_names, match_name
+from deciban.notation import MAX_COUNT, parse_number, read_binary
+from deciban.scale import Floats
+from deciban.study import paired, roc, subjects
+from deciban.study.accuracy import Counts, Options, why_no_contrast
+from deciban.study.assessing import assess_binary, assess_numbers, assess_outcomes
+from deciban.study.results import DEFAULT_HYPOTHESES, Assessment, Study
+from deciban.study.subjects import MAX_OUTCOMES, MOST_GRADES, Codes, Results, Truth
+from deciban.tables import Table, level_text, open_table
+from deciban.tables.cells import looks_like_number
+
+MAX_TESTS = 50
+_NAMELESS = {"truth", "y", "label", "class", "target", "status", "outcome", "reference", "gold"}
+
+
+class Request(NamedTuple):
+    """What was asked of the table. Cuts under the name "" are for every numeric test."""
+
+    truth: str
+    tests: list[str]
+    positive: object
+    test_positive: list[str]
+    counted_by: str | None
+    cuts: dict[str, list[float]]
+
+    @classmethod
+    def read(
+        cls,
+        truth: str | None,
+        tests: Any,
+        positive: object,
+        test_positive: Any,
+        count: str | None,
+        cuts: Any,
+    ) -> "Request":
+        names = _listed(tests)
+        if truth is None or not 0 < len(names) <= MAX_TESTS:
+            raise DecibanError(
+                f"a table needs its truth column, and from 1 to {MAX_TESTS} test columns",
+                hint="name them with --truth COLUMN and --test COLUMN",
+            )
+        labels = [level_text(label) or "" for label in _listed(test_positive)]
+        return cls(truth, names, positive, labels, count, _read_cuts(cuts))
+
+
+def _listed(items: Any) -> list[Any]:
+    if items is None:
+        return []
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]
+
+
+def _read_cuts(cuts: Any) -> dict[str, list[float]]:
+    if isinstance(cuts, Mapping):
+        cuts = [f"{name}={cut}" for name in cuts for cut in _listed(cuts[name])]
+    found: dict[str, list[float]] = {}
+    with located(field="cut"):
+        for name, _, cut in (str(cut).rpartition("=") for cut in _listed(cuts)):
+            found.setdefault(name, []).append(parse_number(cut))
+    return found
+
+
+class _Test(NamedTuple):
+    """An assessment with its rows: outcome codes, or values and the cuts between their outcomes."""
+
+    assessment: Assessment
+    rows: Codes | Floats
+    cuts: Sequence[float] = ()
+
+    def codes(self) -> Codes:
+        if not self.cuts:
+            return self.rows.astype(np.int8, copy=False)
+        codes = -np.isnan(self.rows).astype(np.int8)
+        for cut in self.cuts:
+            codes += self.rows >= cut
+        return codes
+
+
+def study_of_table(
+    source: Any, kinds: Mapping[str, str] | None, request: Request, options: Options
+) -> Study:
+    table = open_table(source, kinds)
+    with located(file=table.name):
+        reader = _Subjects(table, request, options, {table.find(name) for name in kinds or {}})
+        tests = [reader.assess(name) for name in reader.names]
+        reader.refuse_unused(tests)
+    joint, why_no_joint = reader.joint(tests) if len(tests) > 1 else ([], None)
+    comparisons = [reader.compare(*pair) for pair in combinations(tests, 2)]
+    truth = reader.truth
+    return Study(
+        {test.assessment.name: test.assessment for test in tests},
+        options.prevalence,
+        truth.column,
+        truth.positive,
+        _hypotheses(truth),
+        reader.total - reader.known,
+        [comparison for comparison in comparisons if comparison],
+        joint,
+        why_no_joint,
+        [table.summary(), *table.notes, subjects.truth_note(truth), *reader.notes],
+    )
+
+
+def _hypotheses(truth: Truth) -> tuple[str, str]:
+    """The user's own words: the labels if they name something, or else the column."""
+    if read_binary(truth.positive) is None and not looks_like_number(truth.positive):
+        others = truth.negatives
+        return truth.positive, others[0] if len(others) == 1 else f"not {truth.positive}"
+    if read_binary(truth.positive) and fold(truth.column) not in _NAMELESS:
+        return truth.column, f"not {truth.column}"
+    return DEFAULT_HYPOTHESES
+
+
+class _Subjects:
+    """The rows of one table, with the truth and the number of subjects in each."""
+
+    def __init__(
+        self, table: Table, request: Request, options: Options, declared: set[str]
+    ) -> None:
+        self.table, self.request, self.options, self.declared = table, request, options, declared
+        self.names = [table.find(name) for name in request.tests]
+        others = [table.find(name) for name in (request.truth, request.counted_by) if name]
+        used = [*others, *self.names]
+        if twice := [name for name in used if used.count(name) > 1]:
+            raise table.error("this column is named twice", "give each role its own", twice[0])
+        self.batch = table.read(used)
+        self.weights = subjects.read_counts(self.batch, others[1]) if others[1:] else None
+        self.total = self.batch.rows if self.weights is None else int(self.weights.sum())
+        if not 0 < self.total <= MAX_COUNT:
+            raise table.error(
+                f"a study needs from 1 to {MAX_COUNT:.0e} subjects, not {self.total:,}"
+            )
+        self.truth = subjects.read_truth(self.batch, others[0], request.positive)
+        self.known = self._size(self.truth.codes >= 0)
+        if not self.known:
+            raise table.error("the truth is missing for every subject", "fill it in", others[0])
+        with located(field="cut"):
+            self.cuts = {
+                n and match_name(n, self.names, "test"): c for n, c in request.cuts.items()
+            }
+        self.notes: list[str] = []
+
+    def _size(self, rows: NDArray[np.bool_]) -> int:
+        return int(np.count_nonzero(rows) if self.weights is None else self.weights[rows].sum())
+
+    def cross(self, codes: Sequence[Codes], sizes: Sequence[int]) -> NDArray[np.int64]:
+        """Counts by each test's outcome and then by truth, ill first, of the complete rows."""
+        shape = [size + 1 for size in (*sizes, 2)]
+        cells = np.zeros(self.batch.rows, np.min_scalar_type(-math.prod(shape)))
+        for column, size in zip([*codes, self.truth.codes], shape, strict=True):
+            cells *= size
+            cells += column + 1
+        counts = np.bincount(cells, self.weights, math.prod(shape)).reshape(shape)
+        return counts[(slice(1, None),) * len(shape)][..., ::-1].astype(np.int64)
+
+    def assess(self, name: str) -> _Test:
+        test = self._numeric(name) if self._is_numeric(name) else self._categorical(name)
+        size = sum(test.assessment.sizes)
+        if not size:
+            raise self.table.error("no subject has both a truth and a result", "fill them in", name)
+        return test._replace(assessment=replace(test.assessment, missing=self.known - size))
+
+    def _is_numeric(self, name: str) -> bool:
+        kind = self.table.kinds([name])[name]
+        if kind == "category" and name in self.declared:
+            return False
+        if self.cuts.get(name) or (kind == "number" and self.cuts.get("")):
+            return True
+        if kind == "number" and len(np.unique(self.batch.numbers(name)[:1000])) > 3:
+            return True
+        labels = [x for x in self.batch.categories(name, missing_words=True).levels if x]
+        if kind == "number":
+            return len(labels) > 2
+        # A measurement with a slip in it must be refused there, not read as many outcomes.
+        return len(labels) > MOST_GRADES and sum(map(looks_like_number, labels)) > 0.8 * len(labels)
+
+    def _numeric(self, name: str) -> _Test:
+        values, truth = self.batch.numbers(name), self.truth.codes
+        if np.isinf(values).any():
+            row = int(np.isinf(values).argmax())
+            raise self.batch.error(row, name, "the value is infinite", "give a number, or none")
+        rows: Any = ~np.isnan(values) & (truth >= 0)
+        rows = rows if self.weights is None else rows & (self.weights > 0)
+        rows = slice(None) if rows.all() else rows
+        found = roc.tally(
+            values[rows], truth[rows] == 1, None if self.weights is None else self.weights[rows]
+        )
+        why = why_no_contrast(found.ill_below[-1], found.well_below[-1])
+        if why or len(found.values) < 2:
+            what = f"there is no ROC curve: of those with a value, {why or 'all have the same'}"
+            raise self.table.error(
+                what, "a numeric test needs both groups, and values that vary", name
+            )
+        given = sorted(set(self.cuts.get(name) or self.cuts.get("", [])))
+        if len(given) >= MAX_OUTCOMES:
+            raise DecibanError(f"the limit is {MAX_OUTCOMES} bands", field="cut")
+        graded = len(found.values) <= MOST_GRADES
+        assessment, cuts = assess_numbers(name, found, given, graded, self.options)
+        return _Test(assessment, values, cuts)
+
+    def _categorical(self, name: str) -> _Test:
+        names, codes = results = subjects.read_results(self.batch, name)
+        ill, well = self.cross([codes], [len(names)]).T.tolist()
+        positive = subjects.positive_result(names, self.request.test_positive, self.truth)
+        if positive is None and len(names) == 2 and ill[0] * well[1] != ill[1] * well[0]:
+            positive = names[ill[0] * well[1] < ill[1] * well[0]]
+            self.notes.append(
+                f"In {name}, {fmt.named(positive)} is taken as positive because it is the result "
+                "that points to the condition; --test-positive chooses the other."
+            )
+        if positive is None:
+            return _Test(assess_outcomes(name, names, ill, well, self.options), codes)
+        names, codes = self._as_binary(results, positive)
+        counts = Counts(*self.cross([codes], [2]).T.ravel().tolist())
+        return _Test(assess_binary(name, names, counts, self.options), codes)
+
+    def _as_binary(self, results: Results, positive: str) -> Results:
+        asked = [find_name(label, results.names) for label in self.request.test_positive]
+        sides = [int(name != positive and name not in asked) for name in results.names]
+        names = [
+            " or ".join(n for n, at in zip(results.names, sides, strict=True) if at == side)
+            or unseen
+            for side, unseen in enumerate(
+                [positive, "negative" if positive != "negative" else "other"]
+            )
+        ]
+        return Results(names, np.array([*sides, -1], np.int8).take(results.codes))
+
+    def refuse_unused(self, tests: Sequence[_Test]) -> None:
+        """An option that changed nothing is a mistake."""
+        positives = [t.assessment.outcomes[0].name for t in tests if t.assessment.accuracy]
+        for label in self.request.test_positive:
+            if not any(fold(label) in map(fold, [p, *p.split(" or ")]) for p in positives):
+                results = {o.name: None for t in tests for o in t.assessment.outcomes}
+                what = f"no test has the result {quoted(label)}"
+                hint = f"choose from {list_names(results)}, or use --cut for a numeric test"
+                raise DecibanError(what, hint=hint, field="test-positive")
+        if self.cuts and not any(test.cuts for test in tests):
+            raise DecibanError("no test is numeric", hint="leave it out", field="cut")
+
+    def joint(self, tests: Sequence[_Test]) -> tuple[list[paired.Combination], str | None]:
+        """The combinations of results, or the reason that there are none."""
+        outcomes = [[o.name for o in test.assessment.outcomes] for test in tests]
+        sizes = [len(names) for names in outcomes]
+        if math.prod(max(size, 2) for size in sizes) > paired.MAX_COMBINATIONS:
+            return [], f"their results have over {paired.MAX_COMBINATIONS:,} combinations"
+        counts = self.cross([test.codes() for test in tests], sizes)
+        if not counts.reshape(-1, 2).sum(axis=0).all():
+            return [], "one of the two groups has no subject who had every test"
+        return paired.combine(outcomes, counts, self.options), None
+
+    def compare(self, first: _Test, second: _Test) -> paired.Comparison | None:
+        one, other = first.assessment, second.assessment
+        names = one.name, other.name
+        if one.accuracy and other.accuracy:
+            return paired.compare_binary(names, self.cross([first.codes(), second.codes()], [2, 2]))
+        if not (one.roc and other.roc):
+            return None
+        rows = (self.truth.codes >= 0) & ~np.isnan(first.rows) & ~np.isnan(second.rows)
+        scores = [
+            np.asarray(test.rows[rows] if curve.higher else -test.rows[rows], np.float64)
+            for test, curve in ((first, one.roc), (second, other.roc))
+        ]
+        weights = np.ones(len(scores[0])) if self.weights is None else self.weights[rows]
+        return paired.compare_areas(names, scores, self.truth.codes[rows] == 1, weights)
