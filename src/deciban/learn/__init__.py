@@ -1,0 +1,32 @@
+"""Learning weights of evidence from past cases, and scoring with them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from deciban.learn.estimator import ScorecardClassifier as ScorecardClassifier
+    from deciban.learn.fit.fitting import fit_scorecard as fit_scorecard
+    from deciban.learn.model_file import load_scorecard as load_scorecard
+    from deciban.learn.scorecard import Scorecard as Scorecard
+    from deciban.learn.scored_file import score_file as score_file
+    from deciban.learn.scoring import UnseenWarning as UnseenWarning
+
+# Names load on first use: scoring needs no SciPy, and only the estimator needs scikit-learn.
+_MODULE_OF = {
+    "Scorecard": "scorecard",
+    "ScorecardClassifier": "estimator",
+    "UnseenWarning": "scoring",
+    "fit_scorecard": "fit.fitting",
+    "load_scorecard": "model_file",
+    "score_file": "scored_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return list(_MODULE_OF)

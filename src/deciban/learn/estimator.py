@@ -1,0 +1,126 @@
+"""A scorecard as a scikit-learn classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import (
+    _check_feature_names_in,
+    _check_sample_weight,
+    check_array,
+    check_is_fitted,
+    column_or_1d,
+    validate_data,
+)
+
+from deciban.learn.arrays import Floats, Integers
+from deciban.learn.fit.fitting import fit_scorecard
+from deciban.learn.fit.roles import check_same_index
+from deciban.learn.rows import table_batches, threaded
+from deciban.scale import DB_PER_NAT, softmax
+from deciban.tables import level_text, open_table
+
+
+class ScorecardClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """Weights of evidence, fitted jointly. The parameters are those of `fit_scorecard`.
+
+    It takes dataframes with text and blanks as they are. An array's columns are named `x0`, `x1`
+    and so on. `sample_weight` counts cases. After `fit`, `scorecard_` is the `Scorecard`.
+    """
+
+    def __init__(
+        self,
+        *,
+        positive: Any = None,
+        kinds: Any = None,
+        special: Any = (),
+        bins: Any = None,
+        max_bins: int = 32,
+        monotone: Any = None,
+        pairs: int = 8,
+        holdout: bool = False,
+        seed: int = 0,
+    ) -> None:
+        self.positive = positive
+        self.kinds = kinds
+        self.special = special
+        self.bins = bins
+        self.max_bins = max_bins
+        self.monotone = monotone
+        self.pairs = pairs
+        self.holdout = holdout
+        self.seed = seed
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float64"]
+        return tags
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        validate_data(self, y=y, skip_check_array=True)
+        check_same_index(X, y, "y")
+        check_same_index(X, sample_weight, "sample_weight")
+        table = self._table(X, reset=True)
+        labels = column_or_1d(check_array(y, ensure_2d=False, dtype=None), warn=True)
+        check_classification_targets(labels)
+        if sample_weight is not None:
+            sample_weight = _check_sample_weight(sample_weight, labels, dtype=np.float64)
+        self.classes_ = np.unique(labels)
+        self.scorecard_ = fit_scorecard(table, labels, count=sample_weight, **self.get_params())
+        return self
+
+    def _table(self, X: Any, reset: bool = False) -> Any:
+        """The columns under the names that they had in `fit`."""
+        if not hasattr(X, "columns"):
+            X = check_array(
+                X, dtype=None if hasattr(X, "dtype") else object, ensure_all_finite=False
+            )
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        table = open_table(X)
+        if reset:
+            self._columns = table.columns
+        if table.columns == self._columns:
+            return table
+        return open_table(dict(zip(self._columns, np.asarray(X).T, strict=True)))
+
+    def _by_batch(self, X: Any, function: Any) -> Floats:
+        check_is_fitted(self)
+        scorer = self.scorecard_.scorer()
+        batches = table_batches(self._table(X), [term.name for term in scorer.card.columns])
+        results = threaded(lambda batch: function(scorer, scorer.codes(batch)), batches)
+        return np.asarray(np.concatenate(list(results), axis=1).T)
+
+    def predict_proba(self, X: Any) -> Floats:
+        def chances(scorer: Any, codes: list[Integers]) -> Floats:
+            return softmax((scorer.weight_db(codes) + scorer.prior_db[:, None]) / DB_PER_NAT)
+
+        by_class = self._by_batch(X, chances)
+        # A class whose rows all had zero weight is not in the scorecard, and has no chance.
+        picks = [[level_text(c) == name for c in self.classes_] for name in self.scorecard_.classes]
+        return np.asarray(by_class @ np.array(picks, float))
+
+    def predict(self, X: Any) -> Any:
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def transform(self, X: Any) -> Floats:
+        """Each term's weight in decibans, for every class but the reference in turn."""
+
+        def weights(scorer: Any, codes: list[Integers]) -> Floats:
+            return np.vstack([scorer.lines(codes, at)[1:] for at in scorer.others])
+
+        return self._by_batch(X, weights)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Any:
+        check_is_fitted(self)
+        card = self.scorecard_
+        name_of = dict(
+            zip(self._columns, _check_feature_names_in(self, input_features), strict=True)
+        )
+        names = [name_of[term.name] for term in card.columns]
+        names += [" & ".join(names[at] for at in pair.bins.columns) for pair in card.pairs]
+        classes = [f"_{name}" for name in card.classes if name != card.reference]
+        suffixes = classes if len(classes) > 1 else [""]
+        return np.array([f"db_{name}{suffix}" for suffix in suffixes for name in names], object)

@@ -1,0 +1,161 @@
+"""The prior on a term's weights, written as a basis of components with independent priors.
+
+A number's weights are a trend in value, a trend in rank and a random-walk smooth (Wood,
+*Generalized Additive Models*, 2017, section 5.8); a category's are shrunk towards their mean.
+Each such part is scaled to unit variance over rows and has one prior variance.
+"""
+
+from dataclasses import dataclass, replace
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from deciban.learn.arrays import Floats, Integers
+
+DENSE_LEVELS = 400
+TRIAL_VARIANCES = np.geomspace(1e-4, 100, 28)
+
+
+class Shape(IntEnum):
+    """What a part describes. Parts of one shape pool their prior variances."""
+
+    INTERCEPT = 0
+    VALUE = 1
+    RANK = 2
+    SMOOTH = 3
+    LEVEL = 4
+    APART = 5  # blanks and special codes of a number
+    PAIR = 6
+
+
+@dataclass(frozen=True)
+class Basis:
+    """One term: its weights by bin are `matrix @ coefficients`."""
+
+    matrix: Any  # (bins, components), sparse for a category of very many levels
+    shapes: Integers  # of each component
+    ordered: int = 0  # how many of the first bins are ranges
+    direction: int = 0  # +1 or −1 holds those monotone
+    copies: int = 1  # how many columns say the same as this one
+
+    def among(self, copies: int) -> "Basis":
+        """As one of several copies, which together then have the prior of a single column."""
+        return replace(self, matrix=self.matrix / np.sqrt(copies), copies=copies)
+
+
+INTERCEPT = Basis(np.ones((1, 1)), np.array([Shape.INTERCEPT]))
+
+
+@dataclass(frozen=True)
+class Design:
+    """All terms end to end, the intercept first."""
+
+    bases: tuple[Basis, ...]
+
+    @cached_property
+    def bin_starts(self) -> Integers:
+        return np.cumsum([0, *(basis.matrix.shape[0] for basis in self.bases)])
+
+    @cached_property
+    def component_starts(self) -> Integers:
+        return np.cumsum([0, *(basis.matrix.shape[1] for basis in self.bases)])
+
+    @cached_property
+    def matrix(self) -> Any:
+        blocks = [sparse.coo_array(basis.matrix) for basis in self.bases]
+        return sparse.block_diag(blocks, format="csr")
+
+    @cached_property
+    def rises(self) -> Floats:
+        """A row for each step between bins that must not be negative, over all components."""
+        steps = [np.empty((0, self.component_starts[-1]))]
+        for term, basis in enumerate(self.bases):
+            if basis.direction:
+                weights = self.matrix[self.bins(term)][: basis.ordered].toarray()
+                steps.append(basis.direction * np.diff(weights, axis=0))
+        return np.vstack(steps)
+
+    def bins(self, term: int) -> slice:
+        return slice(self.bin_starts[term], self.bin_starts[term + 1])
+
+    def components(self, term: int) -> slice:
+        return slice(self.component_starts[term], self.component_starts[term + 1])
+
+
+def smooth_components(curves: int, most_bins: int) -> int:
+    """One for every two bins, and fewer where there are very many curves to fit."""
+    return max(most_bins // 2, 16) // (1 if curves <= 60 else 2)
+
+
+def number_basis(counts: Floats, typical: Floats, smooth: int, direction: int = 0) -> Basis:
+    """For bins whose first `len(typical)` are ranges with those typical values."""
+    ranges = len(typical)
+    parts = {
+        shape: np.vstack([part, np.zeros((len(counts) - ranges, part.shape[1]))])
+        for shape, part in ordered_parts(counts[:ranges], typical, smooth).items()
+    }
+    apart = ranges + np.flatnonzero(counts[ranges:])
+    if len(apart) and np.count_nonzero(counts) > 1:
+        parts[Shape.APART] = centred(np.eye(len(counts))[:, apart], counts)
+    matrix = np.hstack([np.empty((len(counts), 0)), *parts.values()])
+    shapes = np.repeat(np.array(list(parts), int), [part.shape[1] for part in parts.values()])
+    return Basis(matrix, shapes, ranges, direction)
+
+
+def ordered_parts(counts: Floats, typical: Floats, smooth: int) -> dict[Shape, Floats]:
+    filled = np.count_nonzero(counts)
+    if filled < 2:
+        return {}
+    rank = np.cumsum(counts) - counts / 2
+    value = typical / (np.abs(typical).max() or 1)  # squares of huge values would overflow
+    if np.ptp(value[counts > 0]) < 1e-12:
+        value = rank
+    parts = {Shape.VALUE: unit(centred(value[:, None], counts), counts)}
+    if filled > 2:
+        parts[Shape.RANK] = unit(centred(rank[:, None], counts), counts)
+        parts[Shape.SMOOTH] = unit(principal(random_walk(counts), counts)[:, :smooth], counts)
+    return parts
+
+
+def random_walk(counts: Floats) -> Floats:
+    """A step between each bin and the next."""
+    return centred(np.tri(len(counts), len(counts) - 1, -1), counts)
+
+
+def level_basis(counts: Floats) -> Basis:
+    filled = np.flatnonzero(counts)
+    if len(filled) < 2:
+        return Basis(np.empty((len(counts), 0)), np.empty(0, int))
+    matrix = sparse.eye_array(len(counts), format="csc")[:, filled]
+    if len(filled) <= DENSE_LEVELS:
+        matrix = centred(matrix.toarray(), counts)
+    return Basis(matrix, np.full(len(filled), Shape.LEVEL))
+
+
+def centred(columns: Floats, counts: Floats) -> Floats:
+    return np.asarray(columns - counts @ columns / counts.sum())
+
+
+def unit(columns: Floats, counts: Floats) -> Floats:
+    """Scaled so that the columns' variances over rows add up to 1."""
+    return np.asarray(columns / np.sqrt((counts @ columns**2).sum() / counts.sum()))
+
+
+def principal(columns: Floats, counts: Floats) -> Floats:
+    """The same prior on components that are uncorrelated over rows, the largest first."""
+    variance, rotation = np.linalg.eigh(columns.T * counts @ columns)
+    return np.asarray((columns @ rotation[:, variance > 1e-10 * variance.max(initial=0)])[:, ::-1])
+
+
+def best_variance(curvature: Floats, squares: Floats, contrasts: int = 1) -> tuple[float, float]:
+    """One prior variance for uncorrelated components, and the log marginal likelihood it gains.
+
+    `squares` are the components' squared gradients at zero, summed over contrasts.
+    """
+    variance = TRIAL_VARIANCES[:, None]
+    spread = 1 + variance * np.maximum(curvature, 0)
+    gains = (variance * squares / spread - contrasts * np.log(spread)).sum(axis=1) / 2
+    return float(TRIAL_VARIANCES[gains.argmax()]), float(gains.max())

@@ -1,0 +1,116 @@
+"""Choosing each column's bins from the census, and leaving out the columns that are ids."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deciban.errors import located
+from deciban.learn.arrays import Floats, sum_by
+from deciban.learn.bins import Bins, LevelBins, NumberBins, quantile_edges
+from deciban.learn.classes import natural_order
+from deciban.learn.fit.census import Census, Levels
+from deciban.learn.fit.decoding import ID_SHARE, MOST_LEVELS
+from deciban.learn.fit.options import Binning
+from deciban.names import match_name
+from deciban.tables import Kind
+
+FEWEST_FOR_ID = 10
+FEWEST_FOR_RUN = 30
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(u?u?id|key|index|rownames?)($|[\W_]))|[a-z](Id|ID)$")
+
+
+class Column(NamedTuple):
+    name: str
+    bins: Bins
+    typical: Floats  # the median of each range
+    counts: Floats  # by code: exact for levels, estimated from the sample for numbers
+    direction: int
+
+
+def choose_columns(
+    kinds: Mapping[str, Kind],
+    census: Census,
+    values: Mapping[str, Any],
+    count: Floats,
+    cases: Floats,
+    binning: Binning,
+) -> tuple[list[Column], list[str]]:
+    """The columns to weigh, and the names of the ids.
+
+    Each row of the sample `values` stands for `count` in the table, and is itself `cases` cases.
+    """
+    columns, ids = [], []
+    for name, kind in kinds.items():
+        may_be_id = name not in binning.declared and len(kinds) > 1 and kind != "date"
+        if name not in values or (may_be_id and _is_id(name, values[name], cases, census)):
+            ids.append(name)
+        elif kind == "category":
+            columns.append(_level_column(name, census.levels[name], binning))
+        else:
+            columns.append(_number_column(name, kind, values[name], count, census, binning))
+    return columns, ids
+
+
+def _is_id(name: str, values: Any, cases: Floats, census: Census) -> bool:
+    """Text that hardly repeats; or whole numbers that never do, and run on or are named as ids."""
+    is_named = _ID_NAME.search(name) is not None
+    if name in census.levels:
+        if len(census.levels[name]) < FEWEST_FOR_ID:
+            return False
+        distinct = set(values.tolist()) - {None}
+        filled = cases[np.not_equal(values, np.array(None))].sum()
+        share = len(distinct) / max(filled, 1)
+        return len(distinct) >= FEWEST_FOR_ID and share >= (0.5 if is_named else ID_SHARE)
+    filled = np.isfinite(values)
+    if filled.sum() < FEWEST_FOR_ID or (values[filled] != np.floor(values[filled])).any():
+        return False
+    share = len(np.unique(values[filled])) / cases[filled].sum()
+    low, high = census.extremes[name]
+    runs_on = filled.sum() >= FEWEST_FOR_RUN and high / 2 - low / 2 < census.rows
+    return bool(share >= 0.5 if is_named else share >= 1 and runs_on)
+
+
+def _level_column(name: str, tally: Levels, binning: Binning) -> Column:
+    known = sorted((level for level in tally if level is not None), key=natural_order)
+    if len(known) > MOST_LEVELS:
+        known = sorted(sorted(known, key=lambda k: -tally[k])[:MOST_LEVELS], key=natural_order)
+    with located(field=f"bins of {name}"):
+        given = binning.groups.get(name, ())
+        groups = [tuple(match_name(level, known, "level") for level in group) for group in given]
+    grouped = {level for group in groups for level in group}
+    groups += [(level,) for level in known if level not in grouped]
+    counts = [*(sum(tally[level] for level in group) for group in groups), tally[None], 0]
+    return Column(name, LevelBins(tuple(groups)), np.empty(0), np.array(counts, float), 0)
+
+
+def _number_column(
+    name: str, kind: Kind, values: Floats, count: Floats, census: Census, binning: Binning
+) -> Column:
+    special = binning.special.get(name, ())
+    # The sample may have missed a rare value, such as a flag's ones; the extremes are exact.
+    ends = set(census.extremes[name])
+    missed = [end for end in ends if not np.isnan(end) and not (values == end).any()]
+    values, count = np.append(values, missed), np.append(count, [count.min()] * len(missed))
+    ordinary = np.flatnonzero(np.isfinite(values) & ~np.isin(values, special))
+    ordinary = ordinary[np.argsort(values[ordinary])]
+    ordered, cumulative = values[ordinary], np.cumsum(count[ordinary])
+    edges = binning.edges.get(name)
+    if edges is None:
+        edges = tuple(quantile_edges(ordered, cumulative, binning.most_bins, kind))
+    bins = NumberBins(edges, special, kind)
+    counts = sum_by(bins.codes(values), count, bins.size + 1)
+    if not census.is_whole:  # a blank or a special code that the sample lacks may yet turn up
+        counts[bins.ranges : -1] = np.maximum(counts[bins.ranges : -1], count.min())
+    direction = binning.direction.get(name, 0)
+    return Column(name, bins, _medians(ordered, cumulative, edges), counts, direction)
+
+
+def _medians(ordered: Floats, cumulative: Floats, edges: tuple[float, ...]) -> Floats:
+    if not len(ordered):
+        return np.arange(len(edges) + 1.0)
+    below = np.append(0, cumulative)[[0, *np.searchsorted(ordered, edges), len(ordered)]]
+    middle = np.searchsorted(cumulative, (below[1:] + below[:-1]) / 2 * (1 + 1e-12))
+    medians = ordered[np.minimum(middle, len(ordered) - 1)]
+    return np.asarray(np.clip(medians, [-np.inf, *edges], [*edges, np.inf]))

@@ -1,0 +1,243 @@
+"""The Hessian of the log-loss, and linear solves with it.
+
+A model of ordinary size has one dense block. A wide one is cut into blocks of terms, with a
+diagonal for terms too large for any block, and is solved by conjugate gradients with those
+blocks as the preconditioner (Nocedal and Wright, *Numerical Optimization*, 2006, section 7.1).
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.linalg import lapack
+from scipy.sparse.linalg import LinearOperator, cg
+
+from deciban.learn.arrays import Floats, Integers
+from deciban.learn.fit.basis import Design
+from deciban.learn.fit.sums import Cases, Prediction, Sums
+
+LONGEST_STEP = 3.0  # nats, for a bin on its own
+DENSE_UNKNOWNS = 1600
+BLOCK_UNKNOWNS = 600
+COVARIANCES_AT_ONCE = 4_000_000
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Dense blocks of the Hessian, each ordered by component and then by contrast."""
+
+    matrices: list[Floats]
+
+    def __add__(self, other: "Blocks") -> "Blocks":
+        return Blocks([a + b for a, b in zip(self.matrices, other.matrices, strict=True)])
+
+
+def plan_blocks(design: Design, contrasts: int) -> list[list[int]]:
+    """The terms of each dense block."""
+    sizes = np.diff(design.component_starts) * contrasts
+    terms = [
+        term
+        for term, basis in enumerate(design.bases)
+        if 0 < sizes[term] <= BLOCK_UNKNOWNS and not sparse.issparse(basis.matrix)
+    ]
+    if sizes[terms].sum() <= DENSE_UNKNOWNS:
+        return [terms]
+    blocks: list[list[int]] = [[]]
+    for term in terms:
+        if sizes[[*blocks[-1], term]].sum() > BLOCK_UNKNOWNS:
+            blocks.append([])
+        blocks[-1].append(term)
+    return blocks
+
+
+def is_dense(design: Design, contrasts: int) -> bool:
+    """Whether one block holds the whole Hessian."""
+    sizes = np.diff(design.component_starts)
+    return bool(sizes[plan_blocks(design, contrasts)[0]].sum() == sizes.sum())
+
+
+def hessian_blocks(
+    cases: Cases, design: Design, weights: Floats, scale: Floats | None = None
+) -> Blocks:
+    """The dense blocks over these cases; `scale` multiplies each bin's row and column."""
+    contrasts = weights.shape[1]
+    scale = np.ones(len(weights)) if scale is None else scale
+    rows = COVARIANCES_AT_ONCE // max(contrasts**2, len(design.bases))
+    total = None
+    for start in range(0, max(len(cases), 1), rows):
+        piece = cases[start : start + rows]
+        covariances = Prediction(piece, weights).covariances()
+        codes = np.ascontiguousarray(piece.bins.T) - design.bin_starts[:-1, None]
+        blocks = Blocks([
+            _block([codes[t] for t in terms], _scaled(design, terms, scale), covariances, contrasts)
+            for terms in plan_blocks(design, contrasts)
+        ])  # fmt: skip
+        total = blocks if total is None else total + blocks
+    assert total is not None
+    return total
+
+
+def _scaled(design: Design, terms: list[int], scale: Floats) -> list[Floats]:
+    return [design.bases[term].matrix * scale[design.bins(term), None] for term in terms]
+
+
+def _block(codes: list[Integers], bases: list[Floats], covariances: Floats, size: int) -> Floats:
+    starts = np.cumsum([0, *(basis.shape[1] for basis in bases)])
+    packed = np.empty((covariances.shape[1], starts[-1], starts[-1]))
+    rows = np.arange(len(covariances) + 1)
+    ones = np.ones(len(covariances))
+    for i, left in enumerate(bases):
+        for j, right in enumerate(bases[: i + 1]):
+            cell = codes[i] * len(right) + codes[j]
+            cells = len(left) * len(right)
+            if size == 1:
+                table = np.bincount(cell, covariances[:, 0], cells)
+            else:
+                table = (sparse.csc_array((ones, cell, rows), (cells, len(cell))) @ covariances).T
+            product = left.T @ table.reshape(-1, len(left), len(right)) @ right
+            packed[:, starts[i] : starts[i + 1], starts[j] : starts[j + 1]] = product
+            packed[:, starts[j] : starts[j + 1], starts[i] : starts[i + 1]] = product.mT
+    return packed[_unpacking(size)].transpose(2, 0, 3, 1).reshape(starts[-1] * size, -1)
+
+
+def _unpacking(size: int) -> Integers:
+    """Where each entry of a symmetric matrix stands in its packed upper triangle."""
+    place = np.zeros((size, size), int)
+    place[np.triu_indices(size)] = np.arange(size * (size + 1) // 2)
+    return np.maximum(place, place.T)
+
+
+class Curvature:
+    """The Hessian, from a sample whose counts stand for all rows, or `exact` where it is given.
+
+    It is rescaled to the exact information in each bin. Only a `trusted` share of that is
+    coupled to other bins through the sample; the rest stands on the diagonal.
+    """
+
+    def __init__(
+        self,
+        design: Design,
+        sample: Cases,
+        weights: Floats,
+        sums: Sums,
+        trusted: Floats | float = 1.0,
+        exact: Blocks | None = None,
+    ) -> None:
+        self.design, self.contrasts = design, weights.shape[1]
+        self.prediction = Prediction(sample, weights)
+        sampled = self.prediction.matrix.T @ self.prediction.information()
+        coupled = np.where(sampled > 1e-6 * sums.information, trusted * sums.information, 0)
+        self.scale = np.sqrt(coupled / np.maximum(sampled, 1e-300))
+        # A bin that is confidently wrong has little curvature, and a plain step would overshoot.
+        damped = np.maximum(sums.information, np.abs(sums.residual).max(axis=1) / LONGEST_STEP)
+        self.uncoupled = damped - (coupled if exact is None else sums.information)
+        self.diagonal = design.matrix.power(2).T @ damped
+        self.terms = plan_blocks(design, self.contrasts)
+        components = np.arange(design.component_starts[-1])
+        self.members = [
+            np.concatenate([components[design.components(term)] for term in terms])
+            for terms in self.terms
+        ]
+        self.dense = is_dense(design, self.contrasts)
+        self.blocks = (exact or hessian_blocks(sample, design, weights, self.scale)).matrices
+        for terms, block in zip(self.terms, self.blocks, strict=True):
+            self._add_uncoupled(terms, block)
+
+    def _add_uncoupled(self, terms: list[int], block: Floats) -> None:
+        start = 0
+        for term in terms:
+            basis = self.design.bases[term].matrix
+            extra = basis.T * self.uncoupled[self.design.bins(term)] @ basis
+            stop = start + len(extra) * self.contrasts
+            for first in range(start, start + self.contrasts):
+                own = slice(first, stop, self.contrasts)
+                block[own, own] += extra
+            start = stop
+
+    def times(self, coefficients: Floats) -> Floats:
+        if self.dense:
+            return (self.blocks[0] @ coefficients.ravel()).reshape(coefficients.shape)
+        prediction, scale = self.prediction, self.scale[:, None]
+        weights = self.design.matrix @ coefficients
+        change = np.dot(prediction.contrasts, (prediction.matrix @ (scale * weights)).T)
+        change -= (prediction.probability * change).sum(axis=0)
+        response = prediction.contrasts.T @ (prediction.probability * change)
+        by_bin = prediction.matrix.T @ (response * prediction.cases.count).T
+        return np.asarray(
+            self.design.matrix.T @ (scale * by_bin + self.uncoupled[:, None] * weights)
+        )
+
+
+class Posterior:
+    """Laplace's approximation: a normal whose precision is the Hessian plus the prior's."""
+
+    def __init__(self, curvature: Curvature, precision: Floats) -> None:
+        self.curvature, self.precision = curvature, precision
+        self.roots = [
+            _inverse_root(block, precision[members].repeat(curvature.contrasts))
+            for block, members in zip(curvature.blocks, curvature.members, strict=True)
+        ]
+
+    @cached_property
+    def variances(self) -> Floats:
+        """Of each component, averaged over contrasts."""
+        variances = 1 / (self.curvature.diagonal + self.precision)
+        for root, members in zip(self.roots, self.curvature.members, strict=True):
+            diagonal = np.einsum("ij,ij->j", root, root)
+            variances[members] = diagonal.reshape(len(members), -1).mean(axis=1)
+        return np.asarray(variances)
+
+    @property
+    def determined(self) -> Floats:
+        """How far the data rather than the prior set each component: its degree of freedom."""
+        return np.clip(1 - self.variances * self.precision, 0, 1)
+
+    def covariance(self, term: int, contrast: Floats) -> Floats | None:
+        """Of a term's components along a contrast; None if the term is in no dense block."""
+        span = self.curvature.design.components(term)
+        for root, members, terms in zip(
+            self.roots, self.curvature.members, self.curvature.terms, strict=True
+        ):
+            if term in terms:
+                own = (members >= span.start) & (members < span.stop)
+                along = root.reshape(len(root), len(members), -1)[:, own] @ contrast
+                return np.asarray(along.T @ along)
+        return None
+
+    def solve(self, right: Floats, guess: Floats | None = None) -> Floats:
+        if self.curvature.dense:
+            return self._precondition(right)
+
+        def operator(function: Callable[[Floats], Floats]) -> LinearOperator:
+            return LinearOperator(
+                (right.size, right.size),
+                lambda flat: function(flat.reshape(right.shape)).ravel(),
+                dtype=float,
+            )
+
+        solution, _ = cg(
+            operator(lambda x: self.curvature.times(x) + self.precision[:, None] * x),
+            right.ravel(),
+            None if guess is None else guess.ravel(),
+            M=operator(self._precondition),
+            rtol=0.01,
+            maxiter=60,
+        )
+        return np.asarray(solution.reshape(right.shape))
+
+    def _precondition(self, right: Floats) -> Floats:
+        solution = right / (self.curvature.diagonal + self.precision)[:, None]
+        for root, members in zip(self.roots, self.curvature.members, strict=True):
+            solution[members] = (root @ right[members].ravel() @ root).reshape(len(members), -1)
+        return np.asarray(solution)
+
+
+def _inverse_root(hessian: Floats, precision: Floats) -> Floats:
+    """The inverse of the Cholesky factor of `hessian + diag(precision)`."""
+    matrix = hessian.copy()
+    # Repeated columns make the Hessian singular, and at huge counts rounding outweighs the prior.
+    np.fill_diagonal(matrix, hessian.diagonal() * (1 + 1e-11) + precision)
+    factor, _ = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
+    return np.asarray(lapack.dtrtri(factor, lower=True, overwrite_c=True)[0])

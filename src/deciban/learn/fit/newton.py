@@ -1,0 +1,177 @@
+"""The joint fit: Newton steps, with prior variances set by marginal likelihood between them.
+
+The variance update is MacKay's (*Bayesian interpolation*, 1992), pooled across columns.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from deciban.learn.arrays import Floats
+from deciban.learn.fit.basis import Design, Shape
+from deciban.learn.fit.curvature import Curvature, Posterior, hessian_blocks, is_dense
+from deciban.learn.fit.sums import Cases, Sums, contrasts, grouped_sums
+from deciban.learn.rows import Summable
+
+FIRST_VARIANCE = 0.1
+FLAT = 1e8  # the intercept's prior variance
+POOLED_FREEDOM = 6  # how hard a column's variance leans on those of the other columns
+MOST_GROWTH = 4  # of a variance in one step, since the quadratic holds only nearby
+MOST_STEPS = 25
+SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
+SETTLED_WEIGHT = 0.5  # nats, in any one bin
+TRUSTED_ROWS = 30  # of a bin in the sample, for its links to other bins to be believed
+STEPS_ON_SAMPLE = 4  # after these, the Hessian too is summed over all rows
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """Where a fit stands."""
+
+    design: Design
+    coefficients: Floats  # (components, contrasts)
+    variance: Floats  # the prior's, by component
+
+    @property
+    def weights(self) -> Floats:
+        """In nats: (bins, contrasts)."""
+        return np.asarray(self.design.matrix @ self.coefficients)
+
+    def penalty(self, coefficients: Floats) -> float:
+        return float((coefficients**2).sum(axis=1) @ (1 / self.variance)) / 2
+
+    def at(self, coefficients: Floats) -> "Estimate":
+        return Estimate(self.design, coefficients, self.variance)
+
+    def shifted(self, log_ratios: Floats) -> "Estimate":
+        """With each class's prior probability multiplied by its ratio."""
+        coefficients = self.coefficients.copy()
+        coefficients[0] += 2 * log_ratios @ contrasts(len(log_ratios))
+        return self.at(coefficients)
+
+    def extended(self, design: Design) -> "Estimate":
+        """The same fit in a design that has further terms, at zero."""
+        extra = design.component_starts[-1] - len(self.variance)
+        return Estimate(
+            design,
+            np.pad(self.coefficients, ((0, extra), (0, 0))),
+            np.pad(self.variance, (0, extra), constant_values=FIRST_VARIANCE),
+        )
+
+
+class Fit(NamedTuple):
+    estimate: Estimate
+    posterior: Posterior
+
+
+def base_rate(design: Design, totals: Floats) -> Estimate:
+    """No weights yet, and the classes in proportion to these totals."""
+    even = Estimate(Design(design.bases[:1]), np.zeros((1, len(totals) - 1)), np.array([FLAT]))
+    return even.shifted(np.log(np.maximum(totals / totals.sum(), 1e-12))).extended(design)
+
+
+def next_variance(design: Design, coefficients: Floats, posterior: Posterior) -> Floats:
+    """MacKay's update for each part of each term, leaning on the parts of the same shape."""
+    shapes = np.concatenate([basis.shapes for basis in design.bases])
+    terms = np.repeat(np.arange(len(design.bases)), np.diff(design.component_starts))
+    parts, part = np.unique(terms * len(Shape) + shapes, return_inverse=True)
+    term, shape = np.divmod(parts, len(Shape))
+    freedom = np.bincount(part, posterior.determined) * coefficients.shape[1]
+    squares = np.bincount(part, (coefficients**2).sum(axis=1))
+    pooled = (np.bincount(shape, squares) + FIRST_VARIANCE) / (np.bincount(shape, freedom) + 1)
+    lean = POOLED_FREEDOM / np.array([basis.copies for basis in design.bases])[term]
+    variance = (squares + lean * pooled[shape]) / (freedom + lean)
+    variance[0] = FLAT
+    return np.asarray(variance[part])
+
+
+def newton_step(start: Estimate, sums: Sums, curvature: Curvature) -> Fit:
+    """New variances, and the best coefficients if the log-loss were the quadratic it is nearby."""
+    design, coefficients = start.design, start.coefficients
+    gradient = design.matrix.T @ sums.residual
+    posterior = Posterior(curvature, 1 / start.variance)
+    step = posterior.solve(gradient - coefficients / start.variance[:, None])
+    variance = next_variance(design, coefficients + step, posterior)
+    variance = np.minimum(variance, MOST_GROWTH * start.variance)
+    posterior = Posterior(curvature, 1 / variance)
+    step = posterior.solve(gradient - coefficients / variance[:, None], step)
+    goal = nearest_monotone(design, coefficients + step, posterior)
+    return Fit(Estimate(design, goal, variance), posterior)
+
+
+def nearest_monotone(design: Design, coefficients: Floats, posterior: Posterior) -> Floats:
+    """The posterior mode under the constraints, from the dual of the quadratic programme."""
+    rises = design.rises
+    if not len(rises) or (rises @ coefficients).min() >= 0:
+        return coefficients
+    from scipy.optimize import nnls
+
+    pushes = np.hstack([posterior.solve(rise[:, None]) for rise in rises])
+    response = rises @ pushes
+    variance, axes = np.linalg.eigh((response + response.T) / 2)
+    spread = np.sqrt(np.maximum(variance, 1e-10 * variance[-1]))
+    wanted = -(axes.T @ rises @ coefficients[:, 0]) / spread
+    multipliers, _ = nnls((axes * spread).T, wanted, maxiter=100 * len(rises))
+    return np.asarray(coefficients + pushes @ multipliers[:, None])
+
+
+def descend(
+    start: Estimate, at_start: Sums, goal: Estimate, sums: Callable[[Floats], Sums]
+) -> tuple[Estimate, Sums]:
+    """Go towards the goal, halving the step until the penalised loss does not rise."""
+    before = at_start.loss + goal.penalty(start.coefficients)
+    for _ in range(8):
+        at_goal = sums(goal.weights)
+        if at_goal.loss + goal.penalty(goal.coefficients) <= before + SETTLED_GAIN:
+            return goal, at_goal
+        goal = goal.at((start.coefficients + goal.coefficients) / 2)
+    return start, at_start
+
+
+def _gain(start: Estimate, fit: Fit) -> float:
+    step = fit.estimate.coefficients - start.coefficients
+    return float(np.vdot(step, fit.posterior.curvature.times(step))) / 2
+
+
+def fit_cases(estimate: Estimate, cases: Cases, settled: float = SETTLED_GAIN) -> Fit:
+    """Fit to cases that are all at hand."""
+    sums = grouped_sums(cases, estimate.weights)
+    for _ in range(MOST_STEPS):
+        fit = newton_step(estimate, sums, Curvature(estimate.design, cases, estimate.weights, sums))
+        gain = _gain(estimate, fit)
+        estimate, sums = descend(estimate, sums, fit.estimate, partial(grouped_sums, cases))
+        if gain < settled:
+            break
+    return Fit(estimate, fit.posterior)
+
+
+def fit_rows(
+    estimate: Estimate, sums: Sums, rows: Summable[Cases], sample: Cases, noise: float
+) -> Fit:
+    """Refine a fit with exact gradients from all rows and the Hessian from a sample of them.
+
+    It ends with a step smaller than `noise` times the weights' own sampling error.
+    """
+    design = estimate.design
+    in_sample = np.bincount(sample.bins.ravel(), minlength=design.bin_starts[-1])
+    trusted = np.minimum(in_sample / TRUSTED_ROWS, 1)
+    can_be_exact = is_dense(design, estimate.coefficients.shape[1])
+
+    def all_sums(weights: Floats) -> Sums:
+        return rows.total(partial(grouped_sums, weights=weights))
+
+    for step in range(MOST_STEPS):
+        weights, exact = estimate.weights, None
+        if can_be_exact and step >= STEPS_ON_SAMPLE:
+            exact = rows.total(partial(hessian_blocks, design=design, weights=weights))
+        curvature = Curvature(design, sample, weights, sums, trusted, exact)
+        fit = newton_step(estimate, sums, curvature)
+        sampling_error = fit.posterior.determined.sum() * weights.shape[1] / 2
+        moved = np.abs(fit.estimate.weights - weights)[sums.information > 0].max(initial=0)
+        if _gain(estimate, fit) < noise**2 * sampling_error and moved < SETTLED_WEIGHT:
+            return fit
+        estimate, sums = descend(estimate, sums, fit.estimate, all_sums)
+    return Fit(estimate, fit.posterior)

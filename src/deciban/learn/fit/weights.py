@@ -1,0 +1,86 @@
+"""From a fit to a scorecard's terms: likelihood ratios in decibans, and the overlap line."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from deciban.learn.arrays import Flags, Floats
+from deciban.learn.bins import Bins, Grid
+from deciban.learn.fit.curvature import Posterior
+from deciban.learn.fit.overlap import as_likelihood_ratios
+from deciban.learn.fit.sums import contrasts
+from deciban.learn.fit.training import Outcome
+from deciban.learn.terms import Term, seen_codes
+from deciban.scale import DB_PER_NAT, log, softmax
+
+DECIMALS = 9  # of a stored weight: far below any error, and short enough to read
+
+
+def make_terms(
+    outcome: Outcome, alone: Sequence[Floats], reference: int
+) -> tuple[list[Term[Bins | Grid]], Floats]:
+    """The columns' terms and then the pairs', and the overlap line in decibans by class."""
+    (estimate, posterior), encoder = outcome.fit, outcome.encoder
+    design, totals = estimate.design, outcome.counts[0]
+    against = contrasts(len(totals)) - contrasts(len(totals))[reference]
+    nats = estimate.weights @ against.T
+    overlap = nats[0] - np.log(totals / totals[reference])
+    all_bins: list[Bins | Grid] = [*encoder.bins.values(), *encoder.grids]
+    fields, strengths, sign = [], [], -1 if reference else 1
+    for term, bins in enumerate(all_bins, 1):
+        counts, basis = outcome.counts[design.bins(term)], design.bases[term]
+        seen = seen_codes(bins, counts.sum(axis=1))
+        own = _monotone(nats[design.bins(term)], basis.ordered, basis.direction * sign)
+        weights, shift = as_likelihood_ratios(own, counts[:, reference])
+        errors = _errors(posterior, term, against, weights, counts[:, reference])
+        own_alone = None
+        if term <= len(alone):
+            own_alone = _in_db(as_likelihood_ratios(alone[term - 1], counts[:, reference])[0], seen)
+        overlap += shift
+        fields.append((bins, counts[:-1], _in_db(weights, seen), _in_db(errors, seen), own_alone))
+        strengths.append(1e-12 + np.abs(counts[:, reference] @ weights).sum() / totals[reference])
+    shares = (np.array(strengths) / sum(strengths)).tolist()
+    names = _names(list(encoder.bins), encoder.grids)
+    terms = [
+        Term(name, *own, share, basis.direction * sign)
+        for name, own, share, basis in zip(names, fields, shares, design.bases[1:], strict=True)
+    ]
+    return terms, (overlap * DB_PER_NAT).round(DECIMALS) + 0.0
+
+
+def _in_db(nats: Floats, seen: Flags) -> Floats:
+    return np.asarray((nats * seen[:, None] * DB_PER_NAT)[:-1].round(DECIMALS) + 0.0)
+
+
+def _monotone(weights: Floats, ranges: int, direction: int) -> Floats:
+    """Level what rounding has left of the wrong way."""
+    if direction:
+        weights[:ranges] = direction * np.maximum.accumulate(direction * weights[:ranges])
+    return weights
+
+
+def _errors(
+    posterior: Posterior, term: int, against: Floats, weights: Floats, reference_counts: Floats
+) -> Floats:
+    """Standard errors of the shifted weights, by the delta method."""
+    design = posterior.curvature.design
+    matrix, errors = design.bases[term].matrix, np.zeros(weights.shape)
+    for label in np.flatnonzero(against.any(axis=1) & reference_counts.any()):
+        covariance = posterior.covariance(term, against[label])
+        if covariance is None:
+            variance = (matrix * matrix) @ posterior.variances[design.components(term)]
+        else:
+            shifted = matrix - softmax(weights[:, label] + log(reference_counts)) @ matrix
+            variance = (shifted @ covariance * shifted).sum(axis=1)
+        errors[:, label] = np.sqrt(np.maximum(variance, 0))
+    return errors
+
+
+def _names(columns: list[str], grids: Sequence[Grid]) -> list[str]:
+    names = list(columns)
+    for grid in grids:
+        name = " & ".join(columns[column] for column in grid.columns)
+        while name in names:
+            name += " (pair)"
+        names.append(name)
+    return names

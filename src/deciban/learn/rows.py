@@ -1,0 +1,196 @@
+"""Where rows come from. The fit asks nothing of them but the sum of a function of a batch.
+
+Even its sample is such a sum (see `census`). This module feeds batches from memory and from
+files; `spark` feeds the same functions to a cluster, so each must be picklable.
+"""
+
+import os
+import pickle
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import reduce
+from itertools import chain, islice
+from operator import add
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, Any, Generic, NamedTuple, Protocol, TypeVar
+
+from deciban.errors import DecibanError
+from deciban.files import os_errors
+from deciban.tables import Batch, Kind, Table, open_table
+
+T = TypeVar("T")
+U = TypeVar("U")
+T_co = TypeVar("T_co", covariant=True)
+Progress = Callable[[float, str], None]
+
+KEPT_BYTES = 200 * 2**20
+CELLS_AT_ONCE = 2_700_000
+MOST_THREADS = 8  # each holds a batch, so this bounds memory
+
+
+class Part(NamedTuple):
+    """A batch, and the number of its first row.
+
+    Row numbers seed the sample and the held-out fifth. They must be unique and the same on every
+    pass, but need not be consecutive.
+    """
+
+    start: int
+    batch: Batch
+
+
+class Summable(Protocol[T_co]):
+    """A collection of batches that can be passed over again and again."""
+
+    def total(self, function: Callable[[T_co], U]) -> U:
+        """The results for all batches, combined with `+`. There is at least one batch."""
+
+
+class Rows(Summable[T_co], Protocol[T_co]):
+    def map(self, function: Callable[[T_co], U], *, keep: bool = False) -> "Rows[U]":
+        """The results for each batch, lazily. `keep` says that several passes will follow."""
+
+
+class Source(Protocol):
+    """A table to learn from."""
+
+    @property
+    def name(self) -> str | None: ...
+
+    @property
+    def columns(self) -> list[str]: ...
+
+    @property
+    def notes(self) -> list[str]:
+        """What the reader had to decide."""
+
+    def kinds(self, columns: list[str]) -> dict[str, Kind]: ...
+
+    def parts(self, columns: list[str]) -> Rows[Part]: ...
+
+
+def is_spark(table: object) -> bool:
+    return type(table).__module__.startswith("pyspark.sql")
+
+
+def open_source(table: Any, kinds: Mapping[str, str], tick: Callable[[float], None]) -> Source:
+    """`tick` hears how much of each pass is done."""
+    if is_spark(table):
+        from deciban.learn.spark import SparkSource
+
+        source: Source = SparkSource(table, kinds)
+        return source
+    return LocalSource(open_table(table, kinds), tick)
+
+
+def threaded(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
+    """`map` on all cores, in order, never more than a few items ahead."""
+    items = iter(items)
+    first = list(islice(items, 2))
+    if len(first) < 2:  # starting a thread would take longer than scoring a few rows
+        yield from map(function, first)
+        return
+    threads = min(os.cpu_count() or 1, MOST_THREADS)
+    running: deque[Future[U]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for item in chain(first, items):
+            running.append(pool.submit(function, item))
+            if len(running) > threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+def table_batches(table: Table, columns: list[str] | None) -> Iterator[Batch]:
+    return table.batches(columns, rows=max(4096, CELLS_AT_ONCE // len(columns or table.columns)))
+
+
+class LocalSource:
+    """A table in memory or in files."""
+
+    def __init__(self, table: Table, tick: Callable[[float], None]) -> None:
+        self.table, self.tick = table, tick
+        self.name, self.columns = table.name, table.columns
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.table.notes)
+
+    def kinds(self, columns: list[str]) -> dict[str, Kind]:
+        return self.table.kinds(columns, lambda done, _: self.tick(done))
+
+    def parts(self, columns: list[str]) -> Rows[Part]:
+        def read() -> Iterator[tuple[float, Any]]:
+            return ((b.done, Part(b.start, b)) for b in table_batches(self.table, columns))
+
+        return LocalRows[Part](read, self.tick)
+
+
+class LocalRows(Generic[T]):
+    """Batches on this machine. `read` gives each input with the share of the pass it completes."""
+
+    def __init__(
+        self,
+        read: Callable[[], Iterator[tuple[float, Any]]],
+        tick: Callable[[float], None],
+        make: Callable[[Any], T] = lambda item: item,
+        shelf: "Shelf | None" = None,
+    ) -> None:
+        self.read, self.tick, self.make, self.shelf = read, tick, make, shelf
+
+    def map(self, function: Callable[[T], U], *, keep: bool = False) -> Rows[U]:
+        """Results are remembered while they fit in memory, and with `keep` on disk beyond that."""
+        make = self.make
+        return LocalRows(self.read, self.tick, lambda item: function(make(item)), Shelf(keep))
+
+    def total(self, function: Callable[[T], U]) -> U:
+        results = self._results(function)
+        if (first := next(results, None)) is None:
+            raise DecibanError("the table has no rows")
+        return reduce(add, results, first)
+
+    def _results(self, function: Callable[[T], U]) -> Iterator[U]:
+        def work(entry: tuple[float, Any]) -> tuple[float, T, U]:
+            batch = self.make(entry[1])
+            return entry[0], batch, function(batch)
+
+        shelf, self.shelf = self.shelf, None
+        for done, batch, result in threaded(work, self.read()):
+            if shelf and not shelf.put(done, batch):
+                shelf = None
+            self.tick(done)
+            yield result
+        if shelf:
+            self.read, self.make = shelf.read, lambda batch: batch
+
+
+class Shelf:
+    """Batches kept between passes. Those that `spill` go to a nameless temporary file."""
+
+    def __init__(self, spill: bool) -> None:
+        self.spill, self.size, self.spilt = spill, 0, 0
+        self.in_memory: list[tuple[float, Any]] = []
+        self.file: IO[bytes] | None = None
+
+    def __del__(self) -> None:
+        if self.file:
+            self.file.close()
+
+    def put(self, done: float, batch: Any) -> bool:
+        """False when there is no room."""
+        self.size += getattr(batch, "nbytes", KEPT_BYTES + 1)
+        if self.size <= KEPT_BYTES:
+            self.in_memory.append((done, batch))
+        elif self.spill:
+            with os_errors(gettempdir(), "write"):
+                self.file = self.file or TemporaryFile(buffering=0)  # noqa: SIM115
+                pickle.dump((done, batch), self.file, protocol=5)
+            self.spilt += 1
+        return self.spill or self.size <= KEPT_BYTES
+
+    def read(self) -> Iterator[tuple[float, Any]]:
+        yield from self.in_memory
+        if self.file:
+            self.file.seek(0)
+            yield from (pickle.load(self.file) for _ in range(self.spilt))
