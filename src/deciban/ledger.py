@@ -26,6 +26,10 @@ class Entry(NamedTuple):
     alone: Floats | None = None
     """What the line would claim if overlap were ignored, where that differs."""
 
+    @property
+    def label(self) -> str:
+        return f"{self.name}: {self.result}" if self.result else self.name
+
 
 class Line(NamedTuple):
     """One line of the ledger, in decibans for the first hypothesis against the reference."""
@@ -153,7 +157,7 @@ class Ledger(Result):
         order: list[int] = np.argsort(-self.log_posterior.round(9), kind="stable").tolist()
         return order
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         lines = zip(self.lines, self.entries, strict=True)
         prior = posterior = None
         if self.log_prior is not None:
@@ -209,7 +213,8 @@ class Ledger(Result):
             return f"{answer}: {fmt.frequency(after)}, before any finding."
         if math.isinf(after):
             return f"{answer}: on these figures it is {'certain' if after > 0 else 'ruled out'}."
-        seen = "this finding" if len(self.entries) == 1 else "these findings"
+        is_single = len(self.entries) == 1 and self.entries[0].alone is None
+        seen = "this result" if is_single else "these findings"
         was = fmt.percent_of_db(before)
         return f"{answer}: {fmt.frequency(after)} cases with {seen}. Before, it was {was}."
 
@@ -256,8 +261,7 @@ class Ledger(Result):
         spans = [self.prior_interval_db, *(line.interval_db for line in lines)]
         alone = zip(lines, self.entries, strict=True)
         columns = {
-            "Step": ["Prior", *(line.name for line in lines)],
-            "Result": ["", *(line.result for line in lines)],
+            "Step": ["Prior", *(entry.label for entry in self.entries)],
             "Ratio": ["", *(fmt.ratio(line.db) for line in lines)],
             "Weight": ["", *(fmt.decibans(line.db) for line in lines)],
             "95% interval": intervals or [*map(fmt.db_interval, spans)],
@@ -291,7 +295,7 @@ class Ledger(Result):
         is_first = hypothesis == 0
         steps = [
             Step(
-                f"{entry.name}: {entry.result}" if entry.result else entry.name,
+                entry.label,
                 self.in_db(entry.log_likelihood, hypothesis),
                 line.interval_db if is_first else None,
                 None if entry.alone is None else self.in_db(entry.alone, hypothesis),

@@ -41,15 +41,14 @@ def in_words(people: Frequencies) -> str:
     everyone = sum(group.size for group in people.groups)
     others = sum(group.seen for group in people.groups[1:])
     return (
-        f"Of {fmt.count(everyone)}, {fmt.named(first.name)} is true of {fmt.count(first.size)}, "
-        f"and {fmt.count(first.seen)} of those show {fmt.named(people.seen)}. So do "
+        f"Of {fmt.count(everyone)} {people.everyone}, {fmt.named(first.name)} is true of "
+        f"{fmt.count(first.size)}, and {fmt.count(first.seen)} of those show "
+        f"{fmt.named(people.seen)}. So do "
         f"{fmt.count(others)} of the other {fmt.count(everyone - first.size)}."
     )
 
 
-def frequency_figures(
-    people: Frequencies, in_report: Sequence[str], caveat: str = ""
-) -> list[Figure]:
+def frequency_figures(people: Frequencies, in_report: Sequence[str]) -> list[Figure]:
     seen = sum(group.seen for group in people.groups)
     share = f" That makes {fmt.count(people.groups[0].seen)} out of {fmt.count(seen)}." * (seen > 0)
     titles = {
@@ -61,7 +60,7 @@ def frequency_figures(
         Figure(
             kind,
             title,
-            in_words(people) + share + caveat,
+            in_words(people) + share,
             partial(draw, kind, people),
             in_report=kind in in_report,
         )

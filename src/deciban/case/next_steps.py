@@ -56,7 +56,7 @@ class NextSteps(Result):
             0.0, self.target_db - float(log_odds(self.weighing.log_posterior)[at]) * DB_PER_NAT
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         weighing, losses = self.weighing, self.weighing.case.model.losses
         stretches = losses.stretches(mix_of_rest(weighing.log_posterior)) if losses else []
         return {

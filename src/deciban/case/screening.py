@@ -49,7 +49,7 @@ class Counts(NamedTuple):
     def specificity(self) -> float | None:
         return _share(self.tn, self.fp)
 
-    def to_dict(self) -> dict[str, float | None]:
+    def data(self) -> dict[str, float | None]:
         rates = ("sensitivity", "specificity", "ppv", "npv")
         return self._asdict() | {rate: getattr(self, rate) for rate in rates}
 
@@ -120,23 +120,23 @@ class Screening(Result):
             WhatIf("one more nine of specificity", Counts(tp, fn, fp / 10, tn + 0.9 * fp), dearer),
         ]
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         from deciban.case.wording.screening import by_prevalence, ppv_interval
 
         return {
             "population": self.population,
             "prevalence": (self.counts.tp + self.counts.fn) / self.population,
-            **self.counts.to_dict(),
+            **self.counts.data(),
             "ppv_interval": ppv_interval(self),
             "specificity_needed": self.specificity_needed,
             "stages": [
-                {"name": stage.name, "tested": stage.tested, **stage.counts.to_dict()}
+                {"name": stage.name, "tested": stage.tested, **stage.counts.data()}
                 for stage in self.stages
             ],
             "what_if": [
                 {
                     "name": w.name,
-                    **w.counts.to_dict(),
+                    **w.counts.data(),
                     "cost": w.cost,
                     "cost_per_case": w.cost_per_case,
                 }

@@ -147,10 +147,10 @@ class Weighing(Ledger):
             field="findings",
         )
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         from deciban.case.wording import extended_data
 
-        return extended_data(self, super().to_dict())
+        return extended_data(self, super().data())
 
     def describe(self) -> Document:
         from deciban.case.wording import document

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from deciban.errors import DecibanError
-from deciban.files import PathLike, json_text, write_file
+from deciban.files import PathLike, json_text, jsonable, write_file
 from deciban.report.document import Document
 
 REPORT_SUFFIXES = (".html", ".htm", ".md")
@@ -26,13 +26,18 @@ def suffix_of(path: PathLike, allowed: tuple[str, ...]) -> str:
 class Result(ABC):
     """An answer that can be printed, saved, drawn and shown in a notebook."""
 
-    @abstractmethod
-    def to_dict(self) -> dict[str, Any]:
-        """The figures, as `--json` prints them."""
+    def data(self) -> dict[str, Any]:
+        """The figures, in plain containers. Floats may be infinite or NaN."""
+        raise NotImplementedError
 
     @abstractmethod
     def describe(self) -> Document:
         """The answer in words, tables and figures."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `--json` prints: infinities are text, such as `"Infinity"`, and NaN is None."""
+        plain: dict[str, Any] = jsonable(self.data())
+        return plain
 
     def to_json(self) -> str:
         return json_text(self.to_dict())

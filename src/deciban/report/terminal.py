@@ -24,7 +24,7 @@ def show(document: Document, console: Console | None = None) -> None:
         if block.title:
             console.print(_text(block.title, "bold"))
         if isinstance(block, Table):
-            console.print(_table(block))
+            console.print(_table(block, console.width))
             if block.note:
                 console.print(_text(block.note, "dim"))
         else:
@@ -42,13 +42,26 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _table(table: Table) -> RichTable:
+def _table(table: Table, width: int) -> RichTable:
+    rows = [[*map(_text, row)] for row in table.rows[: MAX_ROWS + 1]]
+    if len(table.rows) > MAX_ROWS:
+        skipped = _text(f"… {len(table.rows) - MAX_ROWS:,} more in --report")
+        gap = [skipped, *(Text() for _ in table.columns[1:])]
+        rows[MAX_ROWS - 5 :] = [gap, *([*map(_text, row)] for row in table.rows[-5:])]
+    widest = [
+        max((row[at].cell_len for row in rows), default=0) for at in range(len(table.columns))
+    ]
+    is_tight = sum(max(w, len(h)) + 2 for w, h in zip(widest, table.columns, strict=True)) > width
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
-    for heading, numeric in zip(table.columns, table.numeric(), strict=True):
-        grid.add_column(_text(heading), justify="right" if numeric else "left", overflow="fold")
-    rows = list(table.rows)
-    if len(rows) > MAX_ROWS:
-        rows[MAX_ROWS - 5 : -5] = [[f"… {len(rows) - MAX_ROWS:,} more rows in --report"]]
+    for heading, numeric, cell in zip(table.columns, table.numeric(), widest, strict=True):
+        # Where room is short, headings and words wrap before any number does.
+        word = min(max(map(len, heading.split()), default=0), 12)
+        grid.add_column(
+            _text(heading),
+            justify="right" if numeric else "left",
+            overflow="fold",
+            width=max(cell, word, min(len(heading), 9)) if numeric and is_tight else None,
+        )
     for row in rows:
-        grid.add_row(*map(_text, row))
+        grid.add_row(*row)
     return grid

@@ -128,7 +128,7 @@ def _conclusion(weighing: Weighing, logs: Floats) -> str:
     return f"{name} is {'the likelier' if len(logs) == 2 else 'the likeliest'}"
 
 
-def _scenarios(weighing: Weighing) -> Table:
+def _scenarios(weighing: Weighing) -> Block:
     scenarios, subject = _scenario_logs(weighing), weighing.subject()
     now = _conclusion(weighing, weighing.log_posterior)
     reached = [_conclusion(weighing, logs) for logs in scenarios.values()]
@@ -142,17 +142,18 @@ def _scenarios(weighing: Weighing) -> Table:
         ],
         "Conclusion": ["holds" if words == now else f"changes: {words}" for words in reached],
     }
-    survives = all(words == now for words in reached)
-    note = f"The conclusion, that {now}, {'survives' if survives else 'does not survive'} these."
     temper = overlap.flipping_temper(weighing)
-    note += (
-        f" It changes once weights are tempered to {temper:g}."
-        if temper
-        else " No tempering changes it."
+    tempering = "survives any tempering of the weights"
+    if temper:
+        tempering = f"changes if the weights are tempered to {temper:g}"
+    if len(scenarios) == 1:
+        return Note(f"The conclusion, that {now}, {tempering}.")
+    survives = "survives" if all(words == now for words in reached[:-1]) else "does not survive"
+    note = (
+        f"The conclusion, that {now}, {survives} such overlap, and {tempering}. "
+        "These are scenarios, not bounds."
     )
-    return Table.of(
-        "Does the conclusion survive?", columns, note + " They are scenarios, not bounds."
-    )
+    return Table.of("Does the conclusion survive?", columns, note)
 
 
 def data(weighing: Weighing) -> dict[str, Any]:

@@ -83,6 +83,10 @@ def _pool(weighing: Weighing, match: Match, size: float) -> Pool:
     return Pool(size, matching, float(log_odds(logs)[0]) * DB_PER_NAT)
 
 
+def _expected(matching: float) -> str:
+    return "under 0.001" if 0 < matching < 0.00099 else fmt.count(matching)
+
+
 def _pools(weighing: Weighing, match: Match) -> list[Pool]:
     return [_pool(weighing, match, size) for size in POOLS]
 
@@ -95,7 +99,7 @@ def blocks(weighing: Weighing) -> Iterator[Block]:
             matching = _pool(weighing, match, size).matching
             yield Note(
                 f"Among {fmt.count(round(size))} other people who could be the source, "
-                f"{fmt.count(matching)} would be expected to match by chance."
+                f"{_expected(matching)} would be expected to match by chance."
             )
     if found:
         yield _pool_table(weighing, found[0][1], counts=len(found) == 1)
@@ -127,7 +131,7 @@ def _pool_table(weighing: Weighing, match: Match, counts: bool) -> Table:
     pools, first = _pools(weighing, match), weighing.hypotheses[0]
     columns = {
         "Others who could be the source": [f"{pool.size:,}" for pool in pools],
-        "Expected to match by chance": [fmt.count(pool.matching) * counts for pool in pools],
+        "Expected to match by chance": [_expected(pool.matching) * counts for pool in pools],
         f"Chance of {first}": [fmt.percent_of_db(pool.posterior_db) for pool in pools],
     }
     note = f"Each of these people is taken to be as likely beforehand as {fmt.named(first)}."

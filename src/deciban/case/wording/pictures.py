@@ -45,7 +45,7 @@ def worth(weighing: Weighing, items: Sequence[Item]) -> list[Figure]:
     def steps(item: Item) -> list[Step]:
         if not weighing.seen[item.name]:
             return [Step(p.outcome, weighing.in_db(p.weight)) for p in prospects(weighing, item)]
-        names = item.evidence.outcomes[:MOST_OUTCOMES]
+        names = item.evidence.outcomes[: MOST_OUTCOMES if item.evidence.takes_result else 1]
         lines = (item.log_likelihood({item.name: ((at, 1),)}) for at in range(len(names)))
         return [Step(name, weighing.in_db(line)) for name, line in zip(names, lines, strict=True)]
 
@@ -71,11 +71,7 @@ def _focus(weighing: Weighing) -> tuple[Floats, Floats, tuple[str, str]] | None:
         if is_binary(item) and logs is not None and item.temper == 1:
             positive = binary(item).positive or 0
             seen, unseen = (item.evidence.outcomes[at] for at in (positive, 1 - positive))
-            return (
-                weighing.log_posterior,
-                logs[positive],
-                (f"{item.name}: {seen}", f"{item.name}: {unseen}"),
-            )
+            return weighing.log_posterior, logs[positive], _sides(item.name, seen, unseen)
     return None
 
 
@@ -84,10 +80,15 @@ def _result_words(
 ) -> tuple[str, str]:
     item, observation = items[0], weighing.seen[items[0].name]
     if isinstance(item.evidence, Match):
-        return f"{name}: match", f"{name}: no match"
+        return _sides(name, "match", "no match")
     if len(items) == 1 and is_binary(item) and sum(times for _, times in observation) == 1:
-        return f"{name}: {result}", f"{name}: {item.evidence.outcomes[1 - observation[0][0]]}"
-    return f"{name}: {result}" if result else name, "anything else"
+        return _sides(name, result, item.evidence.outcomes[1 - observation[0][0]])
+    return _sides(name, result, "any other result") if result else _sides(name, "seen", "not seen")
+
+
+def _sides(name: str, seen: str, unseen: str) -> tuple[str, str]:
+    """The result comes first, since a long name may be cut short."""
+    return f"{seen} ({name})", f"{unseen} ({name})"
 
 
 def _people(weighing: Weighing) -> list[Figure]:
@@ -100,8 +101,9 @@ def _people(weighing: Weighing) -> list[Figure]:
     names = [weighing.hypotheses[at] for at in order]
     people = frequencies.split(names, softmax(rest)[order], log_chance[order], words)
     is_whole = np.array_equal(rest, weighing.running[0])
-    caveat = "" if is_whole else " These are people who already have all the other findings."
-    return frequencies.frequency_figures(people, ["tree"] if is_whole else [], caveat)
+    if not is_whole:
+        people = people._replace(everyone="with all the other findings")
+    return frequencies.frequency_figures(people, ["tree"] * is_whole)
 
 
 def _overlap(weighing: Weighing) -> list[Figure]:

@@ -55,6 +55,7 @@ class Frequencies(NamedTuple):
     seen: str
     unseen: str
     """The words for the two results."""
+    everyone: str = "in all"
 
 
 def draw(kind: str, *data: Any) -> str:

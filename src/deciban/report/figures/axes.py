@@ -1,13 +1,13 @@
 """The deciban scale as an axis, and the round probabilities that lie along it."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from deciban import formatting as fmt
 from deciban.report.palette import BLUE, GREY, GRID, MUTED, ORANGE
 from deciban.report.sketch import Sketch, text_width, wrap
-from deciban.scale import probability_to_db
+from deciban.scale import probability_to_db, ratio_to_db
 
 _SMALL = [0.5, 0.1, 0.01, *(10.0**-power for power in range(3, 9)), 0.25, 0.05, 0.02, 0.4]
 
@@ -43,14 +43,24 @@ class Ruler(NamedTuple):
 
     def probability_ticks(self, gap: float) -> dict[float, str]:
         """Round probabilities by their decibans, at least `gap` pixels apart, roundest first."""
-        chosen: dict[float, str] = {}
-        for small in _SMALL:
-            for db in (probability_to_db(small), -probability_to_db(small)):
-                label = fmt.percent_of_db(db)
-                is_clear = all(abs(self.place(db) - self.place(at)) >= gap for at in chosen)
-                if self.low <= db <= self.high and is_clear and label[0].isdigit():
-                    chosen[db] = label
-        return dict(sorted(chosen.items()))
+        places = [side * probability_to_db(small) for small in _SMALL for side in (1, -1)]
+        return self._spaced(places, fmt.percent_of_db, gap)
+
+    def ratio_ticks(self, label: Callable[[float], str]) -> dict[float, str]:
+        """Round odds or ratios by their decibans."""
+        tens = sorted((db for db in self.ticks() if db % 10 == 0), key=abs)
+        between = [side * ratio_to_db(ratio) for ratio in (2, 5, 20, 50, 1.5) for side in (1, -1)]
+        return self._spaced(tens + between * (self.step < 5), label, 72)
+
+    def _spaced(
+        self, places: Iterable[float], label: Callable[[float], str], gap: float
+    ) -> dict[float, str]:
+        chosen: list[float] = []
+        for db in places:
+            is_clear = all(abs(self.place(db) - self.place(other)) >= gap for other in chosen)
+            if self.low <= db <= self.high and is_clear:
+                chosen.append(db)
+        return {db: label(db) for db in sorted(chosen)}
 
 
 def deciban_axis(
@@ -66,6 +76,14 @@ def deciban_axis(
         x = ruler.place(db)
         sketch.line((x, top + 44), (x, bottom), stroke=GRID if db else GREY)
         sketch.text(x, top + 34, "+" * (db > 0) + fmt.number(db), anchor="middle", fill=MUTED)
+
+
+def weight_arrow(sketch: Sketch, ruler: Ruler, y: float, start_db: float, db: float) -> None:
+    """An infinite weight runs off the scale, and is marked so."""
+    end, colour = ruler.place(start_db + db), weight_colour(db)
+    sketch.arrow((ruler.place(start_db), y), (end, y), colour)
+    if math.isinf(db):
+        sketch.text(end + math.copysign(9, db), y, "∞", size=15, anchor="middle", fill=colour)
 
 
 def weight_colour(db: float) -> str:

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from deciban import formatting as fmt
 from deciban.report.figures import Interval, Step, Walk
-from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_colour
+from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_arrow, weight_colour
 from deciban.report.palette import GREY, INK, MUTED
 from deciban.report.sketch import Sketch, wrap
 
@@ -17,9 +17,10 @@ RIGHT = WIDTH - 118
 def draw(walks: Sequence[Walk]) -> str:
     names = [step.name for walk in walks for step in walk.shortened(MOST_STEPS)]
     left = label_room(["Answer", *names], 220) + 10
+    ruler = Ruler.around([db for walk in walks for db in _reach(walk)], left, RIGHT)
     sketch, y = Sketch(WIDTH), 0.0
     for walk in walks:
-        y = _panel(sketch, walk, left, y) + 22
+        y = _panel(sketch, walk, ruler, y) + 22
     legend = []
     if any(walk.end_interval_db for walk in walks):
         legend.append("Thin bars are 95% intervals.")
@@ -29,29 +30,33 @@ def draw(walks: Sequence[Walk]) -> str:
     return sketch.finish(y if legend else y - 22)
 
 
-def _panel(sketch: Sketch, walk: Walk, left: float, top: float) -> float:
+def _legs(walk: Walk) -> tuple[list[tuple[float, Step]], float]:
+    """Each step with where it starts, and the end."""
     steps = walk.shortened(MOST_STEPS)
-    totals = list(accumulate((step.db for step in steps), initial=walk.start_db or 0.0))
-    reach = [*totals, *(walk.start_interval_db or ()), *(walk.end_interval_db or ())]
-    for start, step in zip(totals, steps, strict=False):
-        reach += [start + db for db in (*(step.interval_db or ()), step.alone_db or 0)]
-    ruler = Ruler.around(reach, left, RIGHT)
-    y = top + 48 + PITCH / 2
-    bottom = top + 48 + PITCH * (len(steps) + 2)
-    _axes(sketch, walk, ruler, top, bottom)
-    has_prior = walk.start_db is not None
-    _stop(
-        sketch, walk, ruler, y, "Prior" if has_prior else "Start", totals[0], walk.start_interval_db
-    )
-    for start, step in zip(totals, steps, strict=False):
-        y += PITCH
-        _arrow(sketch, ruler, y, start, step)
-    y += PITCH
-    sketch.line(*_down(ruler, totals[-1], y), stroke=GREY)
-    _stop(
-        sketch, walk, ruler, y, "Answer" if has_prior else "Total", totals[-1], walk.end_interval_db
-    )
-    return bottom + 42
+    *starts, end = accumulate((step.db for step in steps), initial=walk.start_db or 0.0)
+    return list(zip(starts, steps, strict=True)), end
+
+
+def _reach(walk: Walk) -> list[float]:
+    legs, end = _legs(walk)
+    reach = [end, *(walk.start_interval_db or ()), *(walk.end_interval_db or ())]
+    for start, step in legs:
+        reach += [start + db for db in (0, *(step.interval_db or ()), step.alone_db or 0)]
+    return reach
+
+
+def _panel(sketch: Sketch, walk: Walk, ruler: Ruler, top: float) -> float:
+    legs, end = _legs(walk)
+    first = top + 48 + PITCH / 2
+    last = first + PITCH * (len(legs) + 1)
+    _axes(sketch, walk, ruler, top, last + PITCH / 2)
+    for row, (start, step) in enumerate(legs, 1):
+        _arrow(sketch, ruler, first + row * PITCH, start, step)
+    sketch.line(*_down(ruler, end, last), stroke=GREY)
+    opening, closing = ("Start", "Total") if walk.start_db is None else ("Prior", "Answer")
+    _stop(sketch, walk, ruler, first, opening, walk.start_db or 0, walk.start_interval_db)
+    _stop(sketch, walk, ruler, last, closing, end, walk.end_interval_db)
+    return last + PITCH / 2 + 42
 
 
 def _down(ruler: Ruler, db: float, y: float) -> list[tuple[float, float]]:
@@ -60,15 +65,13 @@ def _down(ruler: Ruler, db: float, y: float) -> list[tuple[float, float]]:
 
 def _axes(sketch: Sketch, walk: Walk, ruler: Ruler, top: float, bottom: float) -> None:
     deciban_axis(sketch, ruler, top, bottom, walk.favoured, walk.against)
-    ticks = {db: fmt.odds(db) for db in ruler.ticks()[:: 1 if ruler.step < 10 else 2]}
-    title = "odds"
     if walk.start_db is None:
-        ticks, title = {db: fmt.ratio(db) for db in ticks}, "likelihood ratio"
+        ticks, title = ruler.ratio_ticks(fmt.ratio), "likelihood ratio"
     elif walk.exhaustive:
-        ticks, title = (
-            ruler.probability_ticks(56),
-            wrap(f"chance of {walk.favoured}", 400, most=1)[0],
-        )
+        ticks, title = ruler.probability_ticks(56), f"chance of {walk.favoured}"
+    else:
+        ticks, title = ruler.ratio_ticks(fmt.odds), "odds"
+    title = wrap(title, ruler.end - ruler.start, most=1)[0]
     sketch.line((ruler.start, bottom), (ruler.end, bottom), stroke=GREY)
     for db, label in ticks.items():
         sketch.line((ruler.place(db), bottom), (ruler.place(db), bottom + 5), stroke=GREY)
@@ -104,7 +107,7 @@ def _arrow(sketch: Sketch, ruler: Ruler, y: float, start: float, step: Step) -> 
         sketch.line((x, y - 8), (end, y - 8), stroke=MUTED, stroke_dasharray="4 3")
     if step.interval_db:
         _whisker(sketch, ruler, y + 9, (start + step.interval_db[0], start + step.interval_db[1]))
-    sketch.arrow((x, y), (ruler.place(start + step.db), y), colour)
+    weight_arrow(sketch, ruler, y, start, step.db)
     sketch.text(WIDTH, y, fmt.decibans(step.db), anchor="end", fill=colour)
 
 

@@ -27,7 +27,7 @@ def draw(weight_db: float, prior_db: float | None) -> str:
         text = f"{fmt.percent_of_db(prior_db)} becomes {fmt.percent_of_db(prior_db + weight_db)}"
         layers += [
             charts.points(prior_db, posterior, colour=INK, size=90),
-            charts.labels(prior_db, posterior, text, dx=8, dy=14 if posterior > 0.5 else -14),
+            charts.labels(prior_db, posterior, text, dx=10, dy=10 if posterior > 0.06 else -10),
         ]
     x = charts.Axis("Chance before", (ruler.low, ruler.high), ticks=ruler.probability_ticks(62))
     y = charts.Axis("Chance after", (-0.01, 1.01), percent=True)

@@ -23,7 +23,7 @@ def draw(people: Frequencies) -> str:
         _box(sketch, x, 1, min(column - 16, 230), group.size, group.name, colour)
         _box(sketch, left, 2, leaf, group.seen, people.seen, colour, filled=True)
         _box(sketch, right, 2, leaf, group.unseen, people.unseen, colour)
-    _box(sketch, WIDTH / 2, 0, 190, sum(group.size for group in groups), "in all", MUTED)
+    _box(sketch, WIDTH / 2, 0, 190, sum(group.size for group in groups), people.everyone, MUTED)
     _box(sketch, WIDTH / 2, 3, 260, seen, people.seen, INK)
     if seen:
         name, share = wrap(groups[0].name, 300, 14, most=1)[0], fmt.percent(groups[0].seen / seen)

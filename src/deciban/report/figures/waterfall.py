@@ -34,7 +34,9 @@ def draw(names: Sequence[str], log_prior: Floats, log_likelihood: Floats) -> str
         spread = (neck_x, NECK), (neck_x + neck, NECK), (pool_x + pool, POOL), (pool_x, POOL)
         sketch.polygon(*spread, fill=colour, opacity=0.3)
         sketch.rect(pool_x, POOL, pool, END - POOL, fill=colour)
-        share = fmt.ratio(passing[at] * DB_PER_NAT)
+        share = fmt.number(np.exp(passing[at]), 2)
+        if passing[at] < -4:
+            share = fmt.ratio(passing[at] * DB_PER_NAT)
         _label(sketch, at, len(names), 20, name, f"{_chance(before, at)}, then × {share}")
         _label(sketch, at, len(names), END + 26, name, _chance(after, at))
         top_x, pool_x = top_x + top + GAP, pool_x + pool + GAP

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from deciban import formatting as fmt
 from deciban.report.figures import Step
-from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_colour
+from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_arrow, weight_colour
 from deciban.report.palette import GRID
 from deciban.report.sketch import Sketch, wrap
 
@@ -29,7 +29,7 @@ def draw(tests: Mapping[str, Sequence[Step]], favoured: str, against: str) -> st
                 weight_colour(step.db),
             )
             sketch.text(middle, row, wrap(step.name, left - middle - 16, most=1))
-            sketch.arrow((ruler.place(0), row), (ruler.place(step.db), row), colour)
+            weight_arrow(sketch, ruler, row, 0, step.db)
             sketch.text(WIDTH, row, fmt.decibans(step.db), anchor="end", fill=colour)
         y += height
         sketch.line((0, y), (WIDTH, y), stroke=GRID)

@@ -1,0 +1,79 @@
+import pytest
+
+from deciban import Case, DecibanError, Finding, Together, screen
+
+TEST = Finding.test(sensitivity="90%", specificity="95%")
+
+
+def test_a_thousand_mammograms():
+    result = screen(prevalence="1%", sensitivity="90%", specificity="91%")
+    assert result.population == 1000
+    assert result.counts == pytest.approx((9, 1, 89.1, 900.9))
+    assert "98 test positive" in result.describe().sentence
+
+
+def test_the_specificity_needed_meets_the_target():
+    options = {"prevalence": "10:100000", "sensitivity": "90%"}
+    needed = screen(**options, specificity="90%", target_ppv="50%").specificity_needed
+    assert needed == pytest.approx(0.99991, rel=1e-12)
+    assert screen(**options, specificity=needed).ppv == pytest.approx(0.5)
+
+
+def test_an_empty_group_does_not_inflate_the_population():
+    assert screen(prevalence="1%", sensitivity="100%", specificity="90%").population == 100
+
+
+def test_a_test_that_is_never_positive():
+    result = screen(prevalence="1%", sensitivity=0, specificity="100%")
+    assert result.ppv is None and "no one tests positive" in str(result)
+
+
+def test_one_more_nine_and_its_cost():
+    result = screen(
+        prevalence="1%",
+        sensitivity="90%",
+        specificity="90%",
+        population=1000,
+        cost=2,
+        cost_per_nine=3,
+    )
+    same, sensitive, specific = result.what_ifs
+    assert sensitive.counts == pytest.approx((9.9, 0.1, 99, 891))
+    assert specific.counts == pytest.approx((9, 1, 9.9, 980.1))
+    assert [w.cost_per_case for w in (same, sensitive, specific)] == pytest.approx(
+        [2000 / 9, 6000 / 9.9, 6000 / 9]
+    )
+
+
+def test_only_positives_go_on_and_pay():
+    case = Case(prior="1%", findings={"a": TEST | {"cost": 1}, "b": TEST | {"cost": 10}})
+    result = screen(case, population=100_000)
+    assert [stage.tested for stage in result.stages] == pytest.approx([100_000, 900 + 4950])
+    assert (result.counts.tp, result.counts.fp, result.cost) == pytest.approx((810, 247.5, 158_500))
+
+
+def test_confirming_with_a_copy_removes_no_false_positive():
+    case = Case(
+        prior="1%", findings={"a": TEST, "b": TEST}, together=[Together.correlation("a", "b", 1)]
+    )
+    assert screen(case, population=100_000).counts == pytest.approx((900, 100, 4950, 94_050))
+
+
+def test_several_hypotheses_and_a_known_finding():
+    case = Case(
+        hypotheses=["x", "y", "z"],
+        prior="1:1:2",
+        findings={
+            "known": Finding.likelihood({"x": 0.8, "y": 0.4, "z": 0.4}),
+            "test": Finding.outcomes(
+                {"no": {"x": 0.1, "y": 0.5, "z": 0.9}, "yes": dict.fromkeys("xyz", "rest")}
+            ),
+        },
+    )
+    assert screen(case, population=1000).counts == pytest.approx((360, 40, 100 + 40, 100 + 360))
+
+
+def test_stages_of_unknown_overlap_are_refused():
+    case = Case(prior="1%", findings=dict.fromkeys("ab", TEST | {"shares": "one sample"}))
+    with pytest.raises(DecibanError, match="joint counts or a correlation"):
+        screen(case)
