@@ -14,8 +14,12 @@ import polars as pl
 from deciban.errors import DecibanError
 from deciban.tables.layout import SAMPLE_ROWS, Row, is_blank
 
+_LONGEST_FIELD = 1 << 20
 _SEPARATORS = "\t;,|"
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+(,\d+)?")
+_OPENS_QUOTE = re.compile(rb'(?:^|[,;\t|]) *"(?:[^"]|"")*+$')
+_ZLIB_MARKS = (b"x^", b"x\x01", b"x\xda")  # Polars would try to unpack text that starts so
+_END = "\uffff"  # no text holds this character; a quote left open swallows it
 _QUOTE, _NEWLINE = b'"\n'
 
 csv.field_size_limit(1 << 26)  # the default of 128 kB refuses long free text
@@ -69,13 +73,13 @@ def whole_records(data: bytes) -> int:
     if b'"' not in data:
         return end
     open_quote = _count(data[:end], _QUOTE) % 2
-    for _ in range(1000):
-        if not open_quote:
-            return cut
+    while open_quote and end - cut < _LONGEST_FIELD:
         previous = data.rfind(b"\n", 0, cut - 1) + 1
-        open_quote ^= data.count(b'"', previous, cut) % 2
-        cut = previous
-    return end  # no field is that long: the odd quote is an inch mark
+        line, cut = data[previous:cut], previous
+        open_quote ^= line.count(b'"') % 2
+        if not open_quote and _OPENS_QUOTE.search(line):
+            return cut
+    return end  # an odd quote that opens no field is an inch mark
 
 
 def _count(data: bytes, byte: int) -> int:
@@ -101,7 +105,7 @@ class Dialect:
             rows = [fields for _, fields in self.rows(text, line)]
             cells = {str(j): [row[j] or None for row in rows] for j in wanted}
             frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
-            lines = text.count("\n") + text.count("\r") - text.count("\r\n")
+            lines = len(data.splitlines())
         else:
             lines = _count(data, _NEWLINE) if b'"' in data else frame.height
         frame.columns = [self.names[j] or "" for j in wanted]
@@ -110,8 +114,12 @@ class Dialect:
     def _regular(self, data: bytes, wanted: list[int]) -> pl.DataFrame | None:
         """Polars' reading, unless it could differ from the careful one."""
         width = len(self.names)
-        if b'"' in data and b" " in data and self.separator.encode() + b' "' in data:
+        if data.startswith(_ZLIB_MARKS):
             return None
+        if b'"' in data and (data.startswith(b" ") or b' "' in data):
+            opening = rb'(?:^|[\n%b]) +"' % re.escape(self.separator.encode())
+            if re.search(opening, data):
+                return None  # Polars takes a quote after a space for text
         try:
             frame = pl.read_csv(
                 data,
@@ -120,7 +128,7 @@ class Dialect:
                 schema={str(j): pl.String for j in range(width)},
                 columns=wanted if len(wanted) < width else None,
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, OSError):
             return None
         if not self._is_rectangle(data, frame) or self._has_empty_row(data, frame):
             return None
@@ -145,25 +153,25 @@ class Dialect:
         )
 
     def _has_empty_row(self, data: bytes, frame: pl.DataFrame) -> bool:
+        """The bytes decide, so that every choice of columns gives the same rows."""
         if self.keep_empty_rows:
             return False
-        if len(self.names) == 1:
-            return frame.to_series().has_nulls() or bool(re.search(rb"\n[ \t]+\r?\n", data))
-        if not all(column.has_nulls() for column in frame):
-            return False
-        if not frame.select(pl.all_horizontal(pl.all().is_null()).any()).item():
-            return False
-        empty = self.separator.encode() * (len(self.names) - 1)
-        return any(
-            data.startswith(row) or b"\n" + row in data for row in (empty + b"\n", empty + b"\r")
-        )
+        blank = pl.Series([True])
+        for column in frame:
+            blank &= (column < "!").fill_null(True)
+            if not blank.any():
+                return False
+        empty = rb'[ \t"%b]*\r?\n' % re.escape(self.separator.encode())
+        return bool(re.match(empty, data) or re.search(b"\n" + empty, data))
 
     def rows(self, text: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
         """The data rows with their lines, refusing any that is too long or too short."""
         width = len(self.names)
         needed = max(j for j, name in enumerate(self.names) if name) + 1
-        for line, after, fields in records(text, self.separator, first_line):
-            if after > line + 1 and fields[-1].endswith("\n") and text.endswith(fields[-1]):
+        for line, _, fields in records(text + _END, self.separator, first_line):
+            if fields == [_END]:
+                return
+            if fields and fields[-1].endswith(_END):
                 raise self._error("a quote opens here and never closes", "close or remove it", line)
             if is_blank(fields) and not (width == 1 and fields == [""] and '""' in text):
                 if self.keep_empty_rows and len(fields) >= width - (width == 1):

@@ -13,6 +13,9 @@ SAMPLE_ROWS = 200
 _ANSWERS = {"yes", "no", "true", "false", "positive", "negative", "pos", "neg", "+", "-"}
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[].*[)\]]")
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|.*[%$€£°µ].*|\w+/\w\w+|[mkc]?[gml]|mmhg|(year|day)s?|n|count", re.I
+)
 _DECIMAL_MARK = re.compile(r"[-+]?(?:0([.,])\d+|\d+([.,])(?:\d\d?|\d{4,})|[\d.,]{5,}([.,])\d\d?)")
 
 
@@ -54,7 +57,7 @@ def find_header(rows: Sequence[Row]) -> Header:
 
 def _header_row(rows: Sequence[Row], filled: list[int], used: list[int], numeric: list[int]) -> int:
     """The first row that names every column; failing that, the first to name most of them."""
-    candidates = [i for i in filled[:30] if not _is_remark(rows[i], len(used))] or filled
+    candidates = [i for i in filled[:30] if not _is_remark(rows, i, len(used), numeric)] or filled
     for i in candidates if numeric else []:
         row = rows[i]
         if all(looks_like_number(_cell(row, j)) for j in numeric) and len(row) >= len(used):
@@ -70,10 +73,15 @@ def _header_row(rows: Sequence[Row], filled: list[int], used: list[int], numeric
     return filled[0]
 
 
-def _is_remark(row: Row, width: int) -> bool:
-    cells = sum(map(bool, row))
-    labelled = row[0].startswith("# ") or row[0].endswith(":")
-    return row[0].startswith("```") or (labelled and cells <= 2 and (width > 1 or row[0][0] == "#"))
+def _is_remark(rows: Sequence[Row], at: int, width: int, numeric: list[int]) -> bool:
+    row = rows[at]
+    if row[0].startswith("#"):
+        # "# of rooms" is a name if it stands right above the data.
+        below = rows[at + 1] if at + 1 < len(rows) else []
+        heads_data = all(_is_value(_cell(below, j)) for j in numeric) and len(below) >= width
+        return not (heads_data and sum(map(bool, row)) >= width)
+    is_detail = row[0].endswith(":") and sum(map(bool, row)) <= 2 and width > 1
+    return is_detail or row[0].startswith("```")
 
 
 def _cell(row: Row, index: int) -> str:
@@ -107,7 +115,7 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
         not all(map(is_gap, over_numbers))
         and not any(re.search(r"(?<![A-Za-z^])\d", cell) for cell in over_numbers)
         and all(is_gap(cell) or _BRACKETED.fullmatch(cell) for cell in others)
-        and (len(row) > 1 or bool(_BRACKETED.fullmatch(row[0])))
+        and (sum(not is_gap(cell) for cell in over_numbers) > 1 or any(map(_UNIT.fullmatch, row)))
     )
 
 

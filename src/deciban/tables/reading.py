@@ -38,6 +38,7 @@ class Reading:
         note: Callable[[str], None],
     ) -> None:
         self._name, self._whole_column, self._note = name, whole_column, note
+        self._examples: set[float] = set()
         self._usual = {".": "number-point", ",": "number-comma"}.get(decimal_mark or "")
         self._spellings = {
             kind: [s for s in spellings if s == declared] or list(spellings)
@@ -66,17 +67,17 @@ class Reading:
         if kind is None or kind == "category":
             return kind, None
         text = as_text(column)
-        if kind == "number" and has_leading_zero(
-            text.str.strip_chars_start() if _padded(text) else text
-        ):
+        if kind == "number" and has_leading_zero(text):
             return "category", None
         readings = self._readings(text, kind)
         best = _best(readings)
+        if len(self._examples) <= _MANY_VALUES:
+            self._examples.update(x for x in best.values[:500].tolist() if x == x)
         if not len(best.strays):
             return kind, best.values if _difference(readings) is None else None
         strays = text.gather(best.strays)
         few = strays.n_unique() <= _FEW_STRAYS or len(strays) <= text.count() / 100
-        if few and len(np.unique(best.values)) > _MANY_VALUES:
+        if few and len(self._examples) > _MANY_VALUES:
             self._refuse_stray(text, best, kind, blame, ", or declare the column a category")
         self._note(f"{self._name} is a category, because {quoted(strays[0])} is not a {kind}.")
         return "category", None
@@ -106,7 +107,7 @@ class Reading:
         values = plain_numbers(text)
         if values is None or len(spellings) == 1:
             return values
-        if text.str.contains(".", literal=True).any():
+        if any(part.str.contains(".", literal=True).any() for part in (text.head(50), text)):
             if self._usual != "number-point":
                 return None  # 1.234 may be over a thousand
             self._spellings["number"] = ["number-point"]
@@ -160,7 +161,3 @@ def _apparent_kind(column: Column) -> Kind | None:
     if 2 * sum(map(looks_like_date, cells)) >= len(cells):
         return "date"
     return "number" if 2 * sum(map(looks_like_number, cells)) >= len(cells) else "category"
-
-
-def _padded(text: pl.Series) -> bool:
-    return bool(text.str.starts_with(" ").any())

@@ -94,6 +94,8 @@ def parse(text: pl.Series, spelling: str) -> Parsed:
 
 def has_leading_zero(text: pl.Series) -> bool:
     """Whether any cell starts like 007, and so is a code."""
+    if text.head(50).str.starts_with(" ").any():
+        text = text.str.strip_chars_start()
     return bool(((text >= "00") & (text < "0:")).any())
 
 

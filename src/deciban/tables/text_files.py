@@ -4,8 +4,8 @@ import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from itertools import islice
-from typing import IO
+from itertools import chain, islice
+from typing import IO, NamedTuple
 
 from deciban.errors import DecibanError, located
 from deciban.files import decode, os_errors
@@ -29,6 +29,18 @@ def as_utf8(data: bytes) -> bytes:
     return data
 
 
+class _Block(NamedTuple):
+    """Whole lines, and a way to get them again for an error, so that they need not be kept."""
+
+    data: bytes
+    done: float
+    again: Callable[[], bytes]
+
+
+def _lines(block: bytes) -> bytes:
+    return as_utf8(block if block.endswith(b"\n") else block + b"\n")
+
+
 class _Text(Source):
     """Finds the layout from `head`, the first whole lines, and parses the blocks that follow."""
 
@@ -39,9 +51,11 @@ class _Text(Source):
         separator = stated[1] if stated and stated[1].isascii() else find_separator(text)
         found = list(islice(records(text, separator), SAMPLE_ROWS))
         self._sample = [fields for _, _, fields in found]
-        if all(map(is_blank, self._sample)):
+        if all(map(is_blank, self._sample)) or not text.strip(" \r\n\t,;|\0"):
             raise DecibanError("there is no table here: it is empty", file=name)
         header = find_header(self._sample)
+        if not any(header.names):
+            raise DecibanError("there is no table here: no column has a name", file=name)
         super().__init__(name, [column for column in header.names if column])
         self.notes = dict.fromkeys(header.notes)
         self.decimal_mark = decimal_mark(self._sample) or ("." if separator in ",\x1f" else None)
@@ -50,21 +64,18 @@ class _Text(Source):
         skipped = head.splitlines(keepends=True)[: self._first_line - 1]
         self._start = sum(map(len, skipped)) or len(head) - len(head.removeprefix(_BOM))
 
-    def _parsed(
-        self, blocks: Iterable[tuple[bytes, float]], columns: Sequence[str]
-    ) -> Iterator[Chunk]:
+    def _parsed(self, blocks: Iterable[_Block], columns: Sequence[str]) -> Iterator[Chunk]:
         line = self._first_line
-        for block, done in blocks:
+        for block, done, again in blocks:
             with located(file=self.name):
-                data = as_utf8(block if block.endswith(b"\n") else block + b"\n")
-            frame, lines = self._dialect.parse(data, columns, line)
+                frame, lines = self._dialect.parse(_lines(block), columns, line)
             if frame.height:
                 cells = {name: frame[name] for name in columns}
-                yield Chunk(cells, frame.height, done, partial(self._locate, data, line))
+                yield Chunk(cells, frame.height, done, partial(self._locate, again, line))
             line += lines
 
-    def _locate(self, data: bytes, first_line: int, row: int) -> Place:
-        rows = self._dialect.rows(data.decode(), first_line)
+    def _locate(self, again: Callable[[], bytes], first_line: int, row: int) -> Place:
+        rows = self._dialect.rows(_lines(again()).decode(), first_line)
         return Place(self.name, next(islice(rows, row, None), (first_line + row,))[0])
 
 
@@ -117,28 +128,38 @@ class TextFile(_Text):
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         return self._parsed(self._blocks(), columns)
 
-    def _blocks(self) -> Iterator[tuple[bytes, float]]:
+    def _blocks(self) -> Iterator[_Block]:
+        at, size = self._start, CHUNK_BYTES
+        while at < self._end:
+            block = self._read(at, min(size, self._end - at))
+            length = whole_records(block) if at + size < self._end else len(block)
+            if length:
+                done = (at + length - self._start) / (self._end - self._start)
+                yield _Block(block[:length], done, partial(self._read, at, length))
+                at, size = at + length, CHUNK_BYTES
+            elif size < LONGEST_LINE_BYTES:
+                size *= 2
+            else:
+                raise _long_line(self._dialect.file)
+
+    def _read(self, at: int, length: int) -> bytes:
         with os_errors(self._dialect.file, "read"), self._open() as file:
-            at = self._start
-            while at < self._end:
-                file.seek(at)
-                block = file.read(min(CHUNK_BYTES, self._end - at))
-                if not block:
-                    raise DecibanError("the file shrank while it was being read", file=self.name)
-                if at + len(block) < self._end:
-                    block += _rest_of_line(file, self._dialect.file)[: self._end - at - len(block)]
-                    block = block[: whole_records(block) or len(block)]
-                at += len(block)
-                yield block, (at - self._start) / (self._end - self._start)
+            file.seek(at)
+            block = file.read(length)
+        if len(block) < length:
+            raise DecibanError("the file shrank while it was being read", file=self.name)
+        return block
+
+
+def _long_line(name: str) -> DecibanError:
+    what = f"a row is over the limit of {LONGEST_LINE_BYTES >> 20} MB, so this is not a table"
+    return DecibanError(what, file=name)
 
 
 def _rest_of_line(file: IO[bytes], name: str) -> bytes:
     line = file.readline(LONGEST_LINE_BYTES)
     if len(line) == LONGEST_LINE_BYTES:
-        raise DecibanError(
-            f"a line is longer than {LONGEST_LINE_BYTES >> 20} MB, so this is not a table",
-            file=name,
-        )
+        raise _long_line(name)
     return line
 
 
@@ -158,12 +179,10 @@ class Pipe(_Text):
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         return self._parsed(self._blocks(), columns)
 
-    def _blocks(self) -> Iterator[tuple[bytes, float]]:
+    def _blocks(self) -> Iterator[_Block]:
         waiting, self._waiting = self._waiting, b""
-        if waiting:
-            yield waiting, 0.0
-        for block in self._arrivals:
-            yield block, 0.0
+        for block in chain([waiting] if waiting else [], self._arrivals):
+            yield _Block(block, 0.0, partial(bytes, block))
 
 
 def _arrivals(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
@@ -174,6 +193,6 @@ def _arrivals(stream: io.BufferedIOBase, name: str) -> Iterator[bytes]:
             yield pending[:end]
             pending = pending[end:]
         elif len(pending) > LONGEST_LINE_BYTES:
-            _rest_of_line(io.BytesIO(pending), name)
+            raise _long_line(name)
     if pending:
         yield pending

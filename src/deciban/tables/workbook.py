@@ -44,7 +44,9 @@ def _read(name: str, file: IO[bytes], sheet: str | None) -> tuple[list[list[str]
         book = CalamineWorkbook.from_filelike(file)
         titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         for title in [match_name(sheet, book.sheet_names, "sheet")] if sheet else titles:
-            cells = book.get_sheet_by_name(title).to_python(skip_empty_area=False)
+            cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             rows = [[cell_text(cell) or "" for cell in row] for row in cells]
             if not all(map(is_blank, rows[:SAMPLE_ROWS])):
                 note = f"Read the sheet {title!r}; for another, write {name}#SHEET."

@@ -1,0 +1,126 @@
+"""Reading, converting and writing tables, beside Polars. `--rows N` sets the streamed size."""
+
+import argparse
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pyarrow.parquet as pq
+from harness import best_time, heading, memory, row, run_process, seconds
+
+from deciban.tables import open_table, write_table
+from deciban.tables.frames import distinct_values
+
+ROWS = 1_000_000
+ONE_PASS = """
+import sys
+from deciban.tables import open_table
+table = open_table(sys.argv[1])
+kinds = table.kinds()
+for batch in table.batches():
+    for name, kind in kinds.items():
+        (batch.numbers if kind == "number" else batch.categories)(name)
+"""
+
+
+def cases(rows: int) -> pl.DataFrame:
+    """Ten number and ten text columns, each 5% missing."""
+    random = np.random.default_rng(0)
+    columns = {f"n{j}": pl.Series(random.normal(size=rows).round(5)) for j in range(10)}
+    for j, levels in enumerate([2, 3, 4, 5, 6, 8, 12, 20, 30, 50]):
+        names = pl.Series([f"level_{i}" for i in range(levels)])
+        columns[f"c{j}"] = names.gather(random.integers(levels, size=rows))
+    gaps = {name: np.flatnonzero(random.random(rows) < 0.05) for name in columns}
+    return pl.DataFrame({name: columns[name].scatter(gaps[name], None) for name in columns})
+
+
+def converted(source: object, pool: ThreadPoolExecutor | None = None) -> None:
+    """Every column as floats or as coded levels, with its kind decided from all of its values."""
+    table = open_table(source)
+    batch, kinds = table.read(), table.kinds()
+
+    def convert(name: str) -> object:
+        return batch.numbers(name) if kinds[name] == "number" else batch.categories(name)
+
+    list((pool.map if pool else map)(convert, kinds))
+
+
+def coded(frame: pl.DataFrame) -> pl.DataFrame:
+    return frame.with_columns(pl.col(pl.String).cast(pl.Categorical))
+
+
+def beside(task: str, ours: float, peer: str, theirs: float) -> None:
+    row(task, seconds(ours), f"{peer} {seconds(theirs)}", f"{ours / theirs:.2f}× as long")
+
+
+def files(frame: pl.DataFrame, folder: Path, pool: ThreadPoolExecutor) -> None:
+    heading("Files of a million rows and 20 columns, to floats and coded levels")
+    frame.write_parquet(parquet := folder / "t.parquet")
+    frame.write_csv(clean := folder / "clean.csv")
+    frame.write_csv(quoted := folder / "quoted.csv", quote_style="non_numeric", null_value="NA")
+    frame.write_csv(european := folder / "european.csv", separator=";", decimal_comma=True)
+    for task, path, read in [
+        ("CSV", clean, pl.read_csv),
+        ("CSV as R writes it", quoted, lambda p: pl.read_csv(p, null_values="NA")),
+        (
+            "CSV, decimal commas",
+            european,
+            lambda p: pl.read_csv(p, separator=";", decimal_comma=True),
+        ),
+        ("Parquet", parquet, pl.read_parquet),
+    ]:
+        ours = best_time(lambda path=path: converted(path, pool), 3)
+        theirs = best_time(lambda path=path, read=read: coded(read(path)), 2)
+        beside(task, ours, "Polars, told the dialect", theirs)
+    for suffix, write in [("csv", frame.write_csv), ("parquet", frame.write_parquet)]:
+        out = folder / f"out.{suffix}"
+        ours = best_time(lambda out=out: write_table(out, frame.iter_slices(250_000)), 2)
+        beside(f"Write {suffix}", ours, "Polars", best_time(lambda o=out, w=write: w(o), 2))
+
+
+def frames(frame: pl.DataFrame, pool: ThreadPoolExecutor) -> None:
+    heading("Dataframes")
+    pandas = frame.to_pandas()
+    libraries = {"pandas": pandas, "Polars": frame, "PyArrow": frame.to_arrow()}
+    shared = coded(frame).to_pandas()
+    objects = shared.astype({name: object for name in shared if name.startswith("c")})
+    for name, data in (libraries | {"pandas, object columns": objects}).items():
+        row(f"A million rows, {name}", seconds(best_time(lambda d=data: converted(d, pool))))
+    for name, data in libraries.items():
+        text = [column for column in frame.columns if column.startswith("c")]
+        small = data[text][:10_000] if name != "PyArrow" else data.select(text)[:10_000]
+        took = best_time(lambda small=small: distinct_values(small), 0.3)
+        row(f"Distinct values of 10,000 rows × 10, {name}", seconds(took))
+    for name, one in [("mapping", frame.row(0, named=True)), ("pandas", pandas[:1])]:
+        row(f"One row, {name}", seconds(best_time(lambda one=one: converted(one), 0.3)))
+
+
+def streamed(frame: pl.DataFrame, folder: Path, rows: int) -> None:
+    heading("Streaming 20 columns: kinds, then one pass, in a new process")
+    table, text = frame.to_arrow(), frame.write_csv(include_header=False).encode()
+    for millions in sorted({1, rows // ROWS}):
+        with pq.ParquetWriter(folder / "big.parquet", table.schema) as writer:
+            for _ in range(millions):
+                writer.write_table(table)
+        with (folder / "big.csv").open("wb") as file:
+            file.writelines([frame[:0].write_csv().encode(), *[text] * millions])
+        for name in ("big.parquet", "big.csv"):
+            measured = run_process([sys.executable, "-c", ONE_PASS, folder / name])
+            memory(f"{millions} million rows, {name[4:]}", *measured, under=1000)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=5 * ROWS)
+    rows, frame = parser.parse_args().rows, cases(ROWS)
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        files(frame, Path(folder), pool)
+        frames(frame, pool)
+        streamed(frame, Path(folder), rows)
+
+
+if __name__ == "__main__":
+    main()
