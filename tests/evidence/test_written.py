@@ -47,7 +47,11 @@ def test_every_way_of_saving_gives_the_same_answer(data):
 
 
 def test_anchors_and_merges():
-    text = "findings:\n  a: &t {sensitivity: 90%, specificity: 91%, result: no}\n  b: {<<: *t, result: yes}"
+    text = """
+findings:
+  a: &t {sensitivity: 90%, specificity: 91%, result: no}
+  b: {<<: *t, result: yes}
+"""
     assert [line.result for line in parse_case(text).weigh().lines] == ["negative", "positive"]
 
 
@@ -113,7 +117,7 @@ findings:
         ("findings:\n  t: {lr: 2, temper: 2}", "from 0 to 1"),
         ("findings:\n  t: {result: yes}", "no figures"),
         (
-            "findings:\n  t:\n    distribution:\n      present: poisson(1)\n      absent: normal(0, 1)",
+            "findings: {t: {distribution: {present: poisson(1), absent: exponential(1)}}}",
             "density",
         ),
         ("hypotheses: [a, b, c]\nfindings:\n  t: {lr: 2}", "two hypotheses, not 3"),

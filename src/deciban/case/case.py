@@ -1,21 +1,18 @@
-"""A case, compiled once into a table of log-likelihoods."""
+"""A case: loading it, and the things that can be asked of it."""
 
 from collections.abc import Mapping, Sequence
-from functools import cached_property
-from itertools import count
 from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
+from deciban.case.compiled import Compiled
 from deciban.case.constructors import Value
 from deciban.case.prior import read_prior
 from deciban.case.reading import Model, read_model, read_option
 from deciban.case.results import read_observation
-from deciban.case.sources import Item, Seen, Source, tempered
+from deciban.case.sources import Item, Seen
 from deciban.case.verbal import read_scale
 from deciban.case.weighing import Weighing
 from deciban.errors import DecibanError, located
-from deciban.evidence.kinds import Discrete, Observation
+from deciban.evidence.kinds import Observation
 from deciban.evidence.written import MAX_BYTES, parse_text
 from deciban.files import PathLike, decode, read_bytes
 from deciban.names import list_names, match_name
@@ -93,25 +90,19 @@ class Case:
 
     def weigh(self, results: Results | None = None) -> Weighing:
         """The ledger. `results` add to the case's own, or replace them."""
-        rows, shortcuts = self._rows.copy(), self._shortcuts
         results = dict(results) if results else {}
-        try:
-            for name, result in results.items():
-                slot, by_outcome = shortcuts[name]
-                rows[slot] = by_outcome[result]
-        except (KeyError, TypeError):
+        total = self.compiled.look_up(results)
+        if total is None:
             return self.weigh_seen(self.read_results(results))
-        weighing = Weighing(self, np.add.reduce(self._table.take(rows, 0)), results)
-        return weighing.checked() if self._has_certainty else weighing
+        weighing = Weighing(self, total, results)
+        return weighing.checked() if self.compiled.has_certainty else weighing
 
     def weigh_seen(self, changes: Seen) -> Weighing:
         """As `weigh`, for results that are already read."""
-        lines = self._table.take(self._rows, 0)
         seen = {**self.seen, **changes}
         with located(file=self.model.file):
-            for source in {self.source_of[name] for name in changes}:
-                lines[self._slots[source]] = self.line(source, seen)
-        return Weighing(self, np.add.reduce(lines), seen=seen).checked()
+            total = self.compiled.work_out({self.source_of[name] for name in changes}, seen)
+        return Weighing(self, total, seen=seen).checked()
 
     def weigh_many(self, table: Any) -> Floats:
         """Posterior probabilities, with a row for each row and a column for each hypothesis.
@@ -154,44 +145,13 @@ class Case:
             raise DecibanError("the case omits this finding", hint="remove its omit key")
         return observation
 
-    def line(self, source: Source, seen: Seen) -> Floats:
-        """A source's log-likelihood, which is 0 if nothing was seen there."""
-        return source.log_likelihood(seen) if source.observed(seen) else self._table[0]
-
-    @cached_property
-    def slots(self) -> Sequence[Source]:
-        """The sources as they are summed: by name, so that writing order cannot matter."""
-        return sorted(self.model.sources, key=lambda source: min(i.name for i in source.members))
-
     def _compile(self, model: Model) -> None:
-        """Tabulate the line of each source as written, and of each outcome of a lone finding."""
         self.model = model
         self.source_of = {item.name: source for source in model.sources for item in source.members}
         by_name = {item.name: item for source in model.sources for item in source.members}
         self.items = {name: by_name[name] for name in model.lines}
         self.seen = {name: item.observation for name, item in self.items.items()}
-        self._slots = {source: slot for slot, source in enumerate(self.slots)}
-        self._table = np.zeros((1, len(model.hypotheses)))
-        self._shortcuts: dict[str, tuple[int, dict[str | None, int]]] = {}
-        self._rows: list[int] = []
-        blocks, size = [self._table], 1
-        for slot, source in enumerate(self.slots):
-            self._rows.append(size)
-            blocks.append(self.line(source, self.seen)[None])
-            size += 1
-            item, *others = source.members
-            evidence = item.evidence
-            if (
-                isinstance(evidence, Discrete)
-                and evidence.takes_result
-                and not (others or item.omitted)
-            ):
-                rows: dict[str | None, int] = dict(zip(evidence.outcomes, count(size)))
-                self._shortcuts[item.name] = slot, rows | {None: 0}
-                blocks.append(tempered(evidence.table, item.temper))
-                size += len(rows)
-        self._table = np.concatenate(blocks)
-        self._has_certainty = bool(np.isneginf(self._table).any())
+        self.compiled = Compiled(model.sources, self.seen, len(model.hypotheses))
 
 
 def load_case(source: PathLike | Mapping[str, Any]) -> Case:

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.scale import Floats, log, log_sum, softmax
+from deciban.scale import Floats, log_sum, softmax
 
 BISECTIONS = 60
+IMPOSSIBLE = -1e300
+"""The log of 0, but finite, so that no chance times it is no information."""
 
 
 class Stretch(NamedTuple):
@@ -45,13 +47,11 @@ class Losses(NamedTuple):
                 found.append(Stretch(action, low, float(crossing[first])))
             action, low = int(falling[first]), max(low, float(crossing[first]))
 
-    def saved(self, log_posterior: Floats, chance: Floats, after: Floats) -> Floats:
-        """For each result, its chance times the loss that acting on it saves.
-
-        `after` is the posterior, with a row for each result.
-        """
-        expected = after @ self.table.T
-        saving: Floats = chance * (expected[:, self.best(log_posterior)] - expected.min(axis=1))
+    def saved(self, belief: Floats, results: "Foresight") -> Floats:
+        """For each result, its chance times the loss that acting on it saves."""
+        expected = results.after @ self.table.T
+        regret = expected[:, np.argmin(self.table @ belief)] - expected.min(axis=1)
+        saving: Floats = results.chance * regret
         return saving
 
     def test_thresholds(
@@ -64,8 +64,8 @@ class Losses(NamedTuple):
         tiny = 1e-12 * np.ptp(self.table)
 
         def pays(probability: float) -> bool:
-            belief = np.append(log(probability), log(1 - probability) + rest)
-            saved = self.saved(belief, *foresee(belief, logs, temper)).sum()
+            belief = np.append(probability, (1 - probability) * np.exp(rest))
+            saved = self.saved(belief, foresee(belief, logs, temper)).sum()
             return bool(saved > cost + tiny * min(probability, 1 - probability))
 
         peaks = [stretch.low for stretch in self.stretches(rest)[1:] if pays(stretch.low)]
@@ -89,14 +89,27 @@ def mix_of_rest(log_posterior: Floats) -> Floats:
     return shares
 
 
-def foresee(log_posterior: Floats, logs: Floats, temper: float | Floats) -> tuple[Floats, Floats]:
-    """The chance of each result (a row of `logs`), and the posterior that it would leave."""
-    belief = softmax(log_posterior)
-    joint = np.exp(logs) * belief
-    chance = joint.sum(axis=1)
+class Foresight(NamedTuple):
+    """For each result that a test might have."""
+
+    chance: Floats
+    after: Floats
+    """The posterior that it would leave, a row for each result."""
+    bits: Floats
+    """How far that lies from the present belief (Kullback–Leibler)."""
+
+
+def foresee(belief: Floats, logs: Floats, temper: float | Floats) -> Foresight:
+    """`belief` holds probabilities, and `logs` has a row for each result."""
+    logs = np.maximum(logs, IMPOSSIBLE)
+    after = np.exp(logs)
+    chance = total = after @ belief
     if np.any(temper != 1):
-        with np.errstate(invalid="ignore"):
-            joint = np.exp(np.where(temper == 0, 0, logs * temper)) * belief
-    total = joint.sum(axis=1, keepdims=True)
-    joint /= np.where(total > 0, total, 1)
-    return chance, joint
+        logs *= temper
+        after = np.exp(logs)
+        total = after @ belief
+    total = np.maximum(total, np.finfo(float).tiny)
+    after *= belief
+    after /= total[:, None]
+    nats = np.einsum("ij,ij->i", after, logs) - np.log(total)
+    return Foresight(chance, after, nats / np.log(2))

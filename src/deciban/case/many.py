@@ -29,11 +29,11 @@ def weigh_many(case: "Case", table: Any) -> Floats:
     columns = _read_columns(case, distinct_values(table))
     rows = len(next(iter(columns.values()))[1])
     total = np.zeros((rows, len(case.hypotheses)))
-    for source in case.slots:
+    for source in case.compiled.sources:
         if any(item.name in columns for item in source.members):
             total += _lines(case, source, columns, rows)
         else:
-            total += case.line(source, case.seen)
+            total += case.compiled.line(source, case.seen)
     logs = np.ascontiguousarray((total + case.model.prior.logs).T)
     for row in np.flatnonzero(logs.max(axis=0) == -np.inf)[:1]:
         with _in_row(row):
@@ -145,5 +145,5 @@ def _group_lines(case: "Case", source: Source, members: Sequence[Column]) -> Flo
             )
         }
         with _in_row(first_rows[at]):
-            lines[at] = case.line(source, seen)
+            lines[at] = case.compiled.line(source, seen)
     return lines.take(which.ravel(), 0)

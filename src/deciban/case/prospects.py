@@ -26,7 +26,7 @@ class Prospect(NamedTuple):
 def prospects(weighing: Weighing, item: Item) -> list[Prospect]:
     """One for each outcome that can happen. A measurement has none."""
     source = weighing.case.source_of[item.name]
-    now = weighing.case.line(source, weighing.seen)
+    now = weighing.case.compiled.line(source, weighing.seen)
     logs = source.possibilities(item, weighing.seen) if item.evidence.outcomes else None
     belief = None if weighing.log_prior is None else softmax(weighing.log_posterior)
     found = []
@@ -64,4 +64,4 @@ def without_each_finding(weighing: Weighing) -> Iterator[tuple[str, Floats]]:
 
 def _line(weighing: Weighing, item: Item, observation: Observation) -> Floats:
     seen = ChainMap({item.name: observation}, weighing.seen)  # type: ignore[arg-type]
-    return weighing.case.line(weighing.case.source_of[item.name], seen)
+    return weighing.case.compiled.line(weighing.case.source_of[item.name], seen)

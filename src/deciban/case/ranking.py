@@ -10,7 +10,7 @@ from deciban.case.weighing import Weighing
 from deciban.errors import DecibanError
 from deciban.scale import DB_PER_NAT, Floats, softmax
 
-MOST_CELLS = 2**17
+MOST_CELLS = 15_000
 """Findings are assessed in blocks of about this many likelihoods, which fit in the cache."""
 
 
@@ -121,13 +121,11 @@ def _assess(weighing: Weighing, block: list[tuple[Item, Floats]]) -> list[OpenTe
     sizes = [len(table) for table in tables]
     starts = np.cumsum([0, *sizes[:-1]])
     tempers = np.repeat([item.temper for item in items], sizes)[:, None]
-    belief, losses = weighing.log_posterior, weighing.case.model.losses
-    chance, after = foresee(belief, np.concatenate(tables), tempers)
-    before = np.maximum(softmax(belief), 1e-300)
-    gain = np.einsum("ij,ij->i", after, np.log2(np.maximum(after / before, 1e-300)))
-    bits = np.add.reduceat(chance * gain, starts).clip(0).tolist()
+    belief, losses = softmax(weighing.log_posterior), weighing.case.model.losses
+    results = foresee(belief, np.concatenate(tables), tempers)
+    bits = np.add.reduceat(results.chance * results.bits, starts).clip(0).tolist()
     values = [None] * len(items)
     if losses:
-        saved = np.add.reduceat(losses.saved(belief, chance, after), starts)
+        saved = np.add.reduceat(losses.saved(belief, results), starts)
         values = (saved - [item.cost for item in items]).tolist()
     return [OpenTest(i.name, b, v, weighing) for i, b, v in zip(items, bits, values, strict=True)]

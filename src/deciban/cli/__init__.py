@@ -3,70 +3,64 @@
 import gc
 import io
 import sys
-from collections.abc import Iterable
 from importlib import import_module
-from typing import Annotated
 
-import typer
+import click
 
 from deciban import __version__
 from deciban.errors import DecibanError
 
-COMMANDS = {
-    "weigh": "Weigh one case",
-    "next": "Weigh one case",
-    "screen": "Weigh one case",
-    "example": "Weigh one case",
-    "schema": "Weigh one case",
-    "study": "Get weights from studies",
-    "pool": "Get weights from studies",
-    "learn": "Learn weights from past cases",
-    "score": "Learn weights from past cases",
-    "audit": "Learn weights from past cases",
-    "export": "Learn weights from past cases",
-    "plan": "Stop when the evidence is decisive",
-    "watch": "Stop when the evidence is decisive",
-    "serve": "In a browser",
+JOBS = {
+    "Weigh one case": ["weigh", "next", "screen", "example", "schema"],
+    "Get weights from studies": ["study", "pool"],
+    "Learn weights from past cases": ["learn", "score", "audit", "export"],
+    "Stop when the evidence is decisive": ["plan", "watch"],
+    "Do any of these in a browser": ["serve"],
 }
+COMMANDS = [name for names in JOBS.values() for name in names]
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"deciban {__version__}")
-        raise typer.Exit
+class Commands(click.Group):
+    """Loads only the command that is asked for, and lists them by job."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(import_module(f"deciban.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for job, names in JOBS.items():
+            commands = {name: self.get_command(ctx, name) for name in names}
+            with formatter.section(job):
+                formatter.write_dl(
+                    [(f"{name:7}", c.get_short_help_str(90)) for name, c in commands.items() if c]
+                )
 
 
-def _root(
-    version: Annotated[
-        bool,
-        typer.Option(
-            "--version", help="Print the version.", callback=_print_version, is_eager=True
-        ),
-    ] = False,
-) -> None:
+@click.group(
+    cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, message="deciban %(version)s")
+def deciban() -> None:
     """Weigh evidence with Bayes' rule, and notice when it is counted twice."""
-
-
-def build_app(names: Iterable[str] = COMMANDS) -> typer.Typer:
-    app = typer.Typer(
-        name="deciban",
-        callback=_root,
-        no_args_is_help=True,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    for name in names:
-        command = getattr(import_module(f"deciban.cli.{name}"), name)
-        app.command(name, rich_help_panel=COMMANDS[name])(command)
-    return app
 
 
 def run(arguments: list[str]) -> None:
     """Run one command line. Always ends in `SystemExit`; bad input exits 2."""
-    # Only the command that was asked for is loaded.
-    names = [name for name in arguments[:1] if name in COMMANDS] or COMMANDS
     try:
-        build_app(names)(arguments, prog_name="deciban")
+        if arguments[:1] and arguments[0] in COMMANDS:  # TEMPORARY
+            command = getattr(import_module(f"deciban.cli.{arguments[0]}"), arguments[0])
+            if not isinstance(command, click.Command):
+                import typer
+
+                app = typer.Typer(pretty_exceptions_enable=False)
+                app.command()(command)
+                app(arguments[1:], prog_name="deciban")
+        deciban(arguments, prog_name="deciban")
     except DecibanError as error:
         from deciban.formatting import printable
 
@@ -76,7 +70,7 @@ def run(arguments: list[str]) -> None:
 
 
 def main() -> None:
-    # Start-up makes many objects and no garbage; collecting less often saves a tenth of it.
+    # Start-up makes many objects and no garbage, so collecting often only wastes time.
     gc.set_threshold(100_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

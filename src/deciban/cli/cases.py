@@ -1,10 +1,10 @@
 """Arguments that the commands on a case share."""
 
 import sys
-from collections.abc import Collection
-from typing import TYPE_CHECKING, Annotated
+from collections.abc import Collection, Iterable
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
 from deciban.errors import DecibanError, quoted
 from deciban.names import find_name
@@ -12,25 +12,21 @@ from deciban.names import find_name
 if TYPE_CHECKING:
     from deciban.case import Case
 
-_CASE_HELP = "A case file in YAML or JSON, or - for standard input."
-CaseArgument = Annotated[str, typer.Argument(metavar="CASE", help=_CASE_HELP)]
-OptionalCaseArgument = Annotated[str | None, typer.Argument(metavar="[CASE]", help=_CASE_HELP)]
-ObserveOption = Annotated[
-    list[str] | None,
-    typer.Option(metavar="NAME=RESULT", help="Give a finding a result; NAME= means not done."),
-]
-PriorOption = Annotated[
-    str | None,
-    typer.Option(metavar="P", help="The chance before any finding: 1%, '1 in 1000', 1:2:3."),
-]
-SensitivityOption = Annotated[
-    str | None,
-    typer.Option(metavar="P", help="Of those with the condition, the share who test positive."),
-]
-SpecificityOption = Annotated[
-    str | None,
-    typer.Option(metavar="P", help="Of those without the condition, the share who test negative."),
-]
+observe_option = click.option(
+    "--observe",
+    multiple=True,
+    metavar="NAME=RESULT",
+    help="Give a finding a result; NAME= means not done. May be repeated.",
+)
+prior_option = click.option(
+    "--prior", metavar="P", help="The chance before any finding: 1%, '1 in 1000', 1:2:3."
+)
+sensitivity_option = click.option(
+    "--sensitivity", metavar="P", help="Of those with the condition, the share who test positive."
+)
+specificity_option = click.option(
+    "--specificity", metavar="P", help="Of those without it, the share who test negative."
+)
 
 
 def open_case(source: str, prior: str | None = None) -> "Case":
@@ -55,10 +51,10 @@ def split_pair(text: str, option: str, names: Collection[str] = ()) -> tuple[str
     return text[:cut].strip(), text[cut + 1 :].strip()
 
 
-def observed(texts: list[str] | None, case: "Case") -> dict[str, object]:
+def observed(texts: Iterable[str], case: "Case") -> dict[str, object]:
     """Results by finding. One that is named more than once has repeats."""
     results: dict[str, list[str]] = {}
-    for text in texts or ():
+    for text in texts:
         name, result = split_pair(text, "--observe", case.items)
         results.setdefault(name, []).append(result)
     return {name: values if len(values) > 1 else values[0] for name, values in results.items()}

@@ -1,18 +1,15 @@
 import sys
-from typing import Annotated
 
-import typer
+import click
 
-from deciban.cli.common import JsonOption
+from deciban.cli.output import json_option
 from deciban.files import json_text
 
 
-def example(
-    name: Annotated[
-        str | None, typer.Argument(help="Which to print. Without it, list them.")
-    ] = None,
-    as_json: JsonOption = False,
-) -> None:
+@click.command()
+@click.argument("name", required=False)
+@json_option
+def example(name: str | None, as_json: bool) -> None:
     """List the worked examples, or print one to start from."""
     from deciban.case.examples import example_text, examples
 

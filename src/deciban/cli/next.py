@@ -1,31 +1,33 @@
-from typing import Annotated
-
-import typer
+import click
 
 from deciban.cli import cases
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit
+from deciban.cli.output import Output, output_options
 
 
+@click.command()
+@click.argument("case")
+@cases.observe_option
+@cases.prior_option
+@click.option("--claim", metavar="HYPOTHESIS", help="What is to be shown. By default, the first.")
+@click.option(
+    "--target",
+    metavar="P",
+    default="95%",
+    show_default=True,
+    help="The chance that would settle it.",
+)
+@output_options
 def next(
-    case: cases.CaseArgument,
-    observe: cases.ObserveOption = None,
-    prior: cases.PriorOption = None,
-    claim: Annotated[
-        str | None,
-        typer.Option(metavar="HYPOTHESIS", help="What is to be shown. By default, the first."),
-    ] = None,
-    target: Annotated[
-        str, typer.Option(metavar="P", help="The probability that would settle the question.")
-    ] = "95%",
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
+    case: str,
+    observe: tuple[str, ...],
+    prior: str | None,
+    claim: str | None,
+    target: str,
+    output: Output,
 ) -> None:
     """Say what to do now, and which test is worth doing next.
 
     Figures: worth, line, prior, orders, waterfall, nomogram.
     """
     loaded = cases.open_case(case, prior)
-    steps = loaded.next_steps(cases.observed(observe, loaded), claim=claim, target=target)
-    emit(steps, as_json, report, plot, figure)
+    output.emit(loaded.next_steps(cases.observed(observe, loaded), claim=claim, target=target))

@@ -1,10 +1,14 @@
 import sys
 
-from deciban.cli.common import JsonOption
+import click
+
+from deciban.cli.output import json_option
 from deciban.files import json_text
 
 
-def schema(as_json: JsonOption = True) -> None:
+@click.command()
+@json_option
+def schema(as_json: bool) -> None:
     """Print the JSON Schema of a case file, for editors."""
     from deciban.case.keys import json_schema
 

@@ -1,48 +1,32 @@
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
 from deciban.cli import cases
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit
+from deciban.cli.output import Output, output_options
 from deciban.errors import DecibanError
 
 
-def screen(
-    case: cases.OptionalCaseArgument = None,
-    prevalence: Annotated[
-        str | None,
-        typer.Option(
-            "--prevalence", "--prior", metavar="P", help="The share who have the condition."
-        ),
-    ] = None,
-    sensitivity: cases.SensitivityOption = None,
-    specificity: cases.SpecificityOption = None,
-    observe: cases.ObserveOption = None,
-    population: Annotated[
-        str | None,
-        typer.Option(
-            metavar="N", help="How many are screened. By default, enough to fill every group."
-        ),
-    ] = None,
-    target_ppv: Annotated[
-        str | None,
-        typer.Option(
-            metavar="P", help="Find the specificity that makes this share of positives true."
-        ),
-    ] = None,
-    cost: Annotated[str | None, typer.Option(metavar="X", help="The cost of one test.")] = None,
-    cost_per_nine: Annotated[
-        str | None,
-        typer.Option(metavar="FACTOR", help="How many times dearer a test with one more nine is."),
-    ] = None,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
-) -> None:
+@click.command()
+@click.argument("case", required=False)
+@click.option("--prevalence", "--prior", metavar="P", help="The share who have the condition.")
+@cases.sensitivity_option
+@cases.specificity_option
+@cases.observe_option
+@click.option("--population", metavar="N", help="How many. By default, enough for every group.")
+@click.option(
+    "--target-ppv",
+    metavar="P",
+    help="Find the specificity that makes this share of positives true.",
+)
+@click.option("--cost", metavar="X", help="The cost of one test.")
+@click.option("--cost-per-nine", metavar="FACTOR", help="How many times dearer one more nine is.")
+@output_options
+def screen(case: str | None, observe: tuple[str, ...], output: Output, **options: Any) -> None:
     """Count what screening a population finds, misses and gets wrong.
 
-    With a case, its open tests are stages, each on the last one's positives.
+    With a CASE, its open tests are stages, each on the last one's positives.
+
     Figures: tree, icons, square, predictive.
     """
     import deciban.case
@@ -52,15 +36,5 @@ def screen(
         raise DecibanError(
             "there is no case to observe", hint="give a case file", field="--observe"
         )
-    screening = deciban.case.screen(
-        loaded,
-        prevalence=prevalence,
-        sensitivity=sensitivity,
-        specificity=specificity,
-        results=cases.observed(observe, loaded) if loaded else None,
-        population=population,
-        target_ppv=target_ppv,
-        cost=cost,
-        cost_per_nine=cost_per_nine,
-    )
-    emit(screening, as_json, report, plot, figure)
+    results = cases.observed(observe, loaded) if loaded else None
+    output.emit(deciban.case.screen(loaded, results=results, **options))

@@ -1,50 +1,54 @@
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 from deciban.cli import cases
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit
+from deciban.cli.output import Output, output_options
 from deciban.errors import DecibanError
 
 
+@click.command()
+@click.argument("case", required=False)
+@cases.observe_option
+@cases.prior_option
+@cases.sensitivity_option
+@cases.specificity_option
+@click.option(
+    "--result",
+    multiple=True,
+    metavar="RESULT",
+    help="positive or negative. Without it, both are shown.",
+)
+@click.option(
+    "--lr", multiple=True, metavar="RATIO", help="A finding's likelihood ratio. May be repeated."
+)
+@click.option(
+    "--verbal-scale",
+    multiple=True,
+    metavar="WORD=RATIO",
+    help="A word of support for a match, and the ratio it reaches. Repeat, ending in WORD=rest.",
+)
+@output_options
 def weigh(
-    case: cases.OptionalCaseArgument = None,
-    observe: cases.ObserveOption = None,
-    prior: cases.PriorOption = None,
-    sensitivity: cases.SensitivityOption = None,
-    specificity: cases.SpecificityOption = None,
-    result: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="positive|negative", help="The test's result. Without it, both are shown."
-        ),
-    ] = None,
-    lr: Annotated[
-        list[str] | None,
-        typer.Option(metavar="RATIO", help="A finding's likelihood ratio. May be repeated."),
-    ] = None,
-    verbal_scale: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="WORD=RATIO",
-            help="A word of support and the ratio it reaches. Repeat, ending with WORD=rest.",
-        ),
-    ] = None,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
+    case: str | None,
+    observe: tuple[str, ...],
+    prior: str | None,
+    lr: tuple[str, ...],
+    verbal_scale: tuple[str, ...],
+    output: Output,
+    **test: object,
 ) -> None:
     """Weigh a case, from a file or from options.
+
+    CASE is a YAML or JSON file, or - for standard input.
 
     Figures: line, prior, orders, waterfall, nomogram, tree, icons, square, worth, overlap.
     """
     from deciban.case import Case
 
-    test = {"sensitivity": sensitivity, "specificity": specificity, "result": result}
-    test = {key: value for key, value in test.items() if value is not None}
+    test = {key: value for key, value in test.items() if value not in (None, ())}
     findings: dict[str, dict[str, Any]] = {"test": test} if test else {}
-    findings |= {f"finding {number}": {"lr": ratio} for number, ratio in enumerate(lr or (), 1)}
+    findings |= {f"finding {number}": {"lr": ratio} for number, ratio in enumerate(lr, 1)}
     if case is not None and findings:
         raise DecibanError(
             "a case file cannot be mixed with --sensitivity, --specificity, --result or --lr",
@@ -62,4 +66,4 @@ def weigh(
         loaded = loaded.with_verbal_scale(
             dict(cases.split_pair(s, "--verbal-scale") for s in verbal_scale)
         )
-    emit(loaded.weigh(cases.observed(observe, loaded)), as_json, report, plot, figure)
+    output.emit(loaded.weigh(cases.observed(observe, loaded)))
