@@ -1,0 +1,55 @@
+"""The distribution of the count that a few Bernoulli or Poisson observations add up to."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from deciban.scale import Floats
+
+
+class Spread(NamedTuple):
+    """For each count k from 1 up, where S is the sum of the observations."""
+
+    exactly: Floats
+    """P(S = k − 1)."""
+    reached: Floats
+    """P(S ≥ k)."""
+    short: Floats
+    """P(S < k)."""
+    when: Floats
+    """E[T; S ≥ k], T being the observation at which the sum first reaches k."""
+
+
+def binomial(rate: float, size: int, k: Floats) -> Spread:
+    rate = min(max(rate, 1e-300), 1 - 1e-16)
+    seen = k[: size + 1]
+    ratios = np.log((size + 1 - seen[:-1]) / seen[:-1]) + math.log(rate / (1 - rate))
+    exactly, reached, when = np.zeros((3, len(k)))
+    exactly[1 : len(seen)] = ratios.cumsum()
+    exactly[: len(seen)] = np.exp(exactly[: len(seen)] + size * math.log1p(-rate))
+    seen = k[:size]
+    reached[:size] = special.betainc(seen, size + 1 - seen, rate)
+    when[:size] = seen / rate * special.betainc(seen + 1, size + 1 - seen, rate)
+    return Spread(exactly, reached, exactly.cumsum(), when)
+
+
+def poisson(rate: float, size: int, k: Floats) -> Spread:
+    rate = max(rate, 1e-300)
+    exactly = poisson_chances(rate * size, k - 1)
+    reached = special.gammainc(k, rate * size)
+    if size > 32 and rate < 0.02:
+        # The arrival time is a gamma variable, rounded up: Euler-Maclaurin, exact to rate⁴/720.
+        arrival = k / rate * special.gammainc(k + 1, rate * size)
+        when = arrival + reached / 2 - rate * (exactly - (k == 1)) / 12
+    else:
+        last = min(size, math.ceil((2 * k[-1] + 100) / rate))
+        earlier = special.gammainc(k, rate * np.arange(1, last)[:, None])
+        when = reached + (reached - earlier).sum(axis=0)
+    return Spread(exactly, reached, special.gammaincc(k, rate * size), when)
+
+
+def poisson_chances(mean: float | Floats, counts: Floats) -> Floats:
+    chances: Floats = np.exp(special.xlogy(counts, mean) - mean - special.gammaln(counts + 1))
+    return chances

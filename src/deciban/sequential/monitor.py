@@ -1,0 +1,327 @@
+"""A test in progress. It keeps a few totals, however many observations it has seen."""
+
+import math
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+import numpy as np
+
+from deciban.errors import DecibanError
+from deciban.scale import DB_PER_NAT, Floats
+from deciban.sequential.estimates import Estimate, Stopped
+from deciban.sequential.observations import Blame, blame_position
+from deciban.sequential.plans import Plan
+from deciban.sequential.processes.arms import TwoArms
+from deciban.sequential.processes.band import Band
+from deciban.sequential.processes.base import Course, Rows
+from deciban.sequential.processes.conjugate import BetaMixture
+from deciban.sequential.wald import WaldPlan
+from deciban.sequential.walks import SumWalk
+
+if TYPE_CHECKING:
+    from deciban.sequential.outcome import Outcome
+
+Verdict = Literal["h0", "h1"]
+Ending = Literal["h0", "h1", "maximum", "split"]
+SPLIT_DB = 30
+TRACE_POINTS = 512
+
+
+class Progress(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """All that a monitor needs in order to carry on."""
+
+    totals: list[float]
+    weight: float
+    ending: Ending | None
+    batched: bool
+    ignored: int
+    low: list[float]
+    high: list[float]
+    misfit: bool
+    trace: list[tuple[float, float]]
+    waiting: tuple[float, float, float] | None = None
+    """A row of counts (successes, arm, trials) whose partner from the other arm has not come."""
+
+
+class Monitor:
+    """Takes observations until the evidence is decisive. Later ones change nothing."""
+
+    def __init__(self, plan: Plan) -> None:
+        self.plan, self.ignored, self.batched = plan, 0, False
+        self.ending: Ending | None = None
+        self.verdict: Verdict | None = None
+        self._limits = plan.barriers.tied()
+        self._n = self._weight = 0.0
+        self._trace = np.zeros((2, 0))
+        self._begin(batched=False)
+
+    def _begin(self, batched: bool) -> None:
+        self.batched, self.process = batched, self.plan.process_for(batched)
+        self._totals = np.zeros(self.process.size)
+        self._band = Band(self.process, self.plan.interval_barrier)
+
+    @property
+    def n(self) -> float:
+        """The observations that count: up to the stop, if there was one."""
+        return int(self._n) if self._n % 1 == 0 else self._n
+
+    @property
+    def db(self) -> float:
+        """The weight for h1 against h0: at the stop, if there was one."""
+        return self._weight * DB_PER_NAT
+
+    @property
+    def totals(self) -> Floats:
+        return self._totals
+
+    @property
+    def trace(self) -> Floats:
+        """Rows of n and of the weight in decibans, thinned to a few hundred points."""
+        points = np.hstack([np.zeros((2, 1)), self._trace, [[self._n], [self._weight]]])
+        kept: Floats = points[:, np.diff(points[0], append=math.inf) > 0] * [[1], [DB_PER_NAT]]
+        return kept
+
+    def update(self, value: Any, *more: Any, trials: float | None = None) -> Verdict | None:
+        """Take one observation (for two arms: the arm, then the outcome), and give the verdict."""
+        columns = ([item] for item in (value, *more))
+        return self.extend(*columns, trials=None if trials is None else [trials])
+
+    def extend(self, *columns: Any, trials: Any = None) -> Verdict | None:
+        """Take many observations in order, stopping in their midst if a barrier is reached.
+
+        With `trials`, each value is a count out of so many. One bad value refuses them all.
+        """
+        self.take(self.plan.rows(*columns, trials=trials))
+        return self.verdict
+
+    def take(self, rows: Rows, blame: Blame = blame_position) -> None:
+        """Take rows that have been checked."""
+        if rows.trials is not None and self.plan.family.name != "two-arm":
+            held = rows.trials > 0
+            rows = Rows(rows.values[held], None, rows.trials[held])
+            self.batched |= self.ending is None and bool(np.any(rows.trials != 1))
+        left = rows.size
+        for chunk in rows.chunks(self.process.chunk):
+            if self.ending:
+                break
+            left -= self._advance(chunk)
+        self.ignored += left
+
+    def _advance(self, rows: Rows) -> int:
+        """Follow the rows as far as the test goes, and say how many that was."""
+        course = self.plan.follow(self.process, self._totals, rows)
+        count, ending = self._first_end(course, rows)
+        n, weights = course.n[:count], course.weights[:count]
+        self._totals = self._look(course, count).copy()
+        self._record(n, weights)
+        self._n, self._weight = float(n[-1]), float(weights[-1])
+        self._end(ending)
+        return count * rows.size // len(course.n)
+
+    def _end(self, ending: Ending | None) -> None:
+        self.ending = ending
+        self.verdict = ending if ending in ("h0", "h1") else None
+
+    def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
+        crossed = course.weights >= self._limits.upper
+        over = crossed | (course.n >= (self._limits.max_n or math.inf))
+        if not over[at := int(over.argmax())]:
+            return len(over), None
+        return at + 1, "h1" if crossed[at] else "maximum"
+
+    def _look(self, course: Course, count: int) -> Floats:
+        """Narrow the interval over the first `count` rows, and give the totals after them."""
+        looks = self.process.looks(self._n, course.n[:count])
+        if isinstance(looks, slice):
+            seen = course.totals(looks)
+            self._band.add(seen, course.weights[looks])
+        else:
+            seen = course.totals(np.append(looks[looks < count - 1], count - 1))
+            if len(looks):
+                self._band.add(seen[:, : len(looks)], course.weights[looks])
+        return seen[:, -1]
+
+    def _record(self, n: Floats, weights: Floats) -> None:
+        """Keep the first point at or past each multiple of a stride, which doubles as needed."""
+        stride = 2.0 ** math.ceil(math.log2(n[-1] / TRACE_POINTS))
+        marks = np.arange(self._n // stride + 1, n[-1] // stride + 1) * stride
+        if len(marks):
+            at = np.searchsorted(n, marks)
+            points = np.hstack([self._trace, [n[at], weights[at]]])
+            self._trace = points[:, np.diff(points[0] // stride, prepend=0) > 0]
+
+    def estimate(self) -> Estimate | None:
+        """The estimate so far, with an interval that is valid however the test ends."""
+        if not self._n:
+            return None
+        low, high, misfit = self._band.now(self.totals)
+        naive, level = self.process.estimate(self.totals), -math.expm1(-self.plan.interval_barrier)
+        ends: Any = list(zip(low.tolist(), high.tolist(), strict=True))
+        if names := self.plan.terms.categories:
+            naive, ends = (dict(zip(names, part, strict=True)) for part in (naive.tolist(), ends))
+        return Estimate(naive, None, ends if names else ends[0], level, "anytime", misfit)
+
+    def result(self) -> "Outcome":
+        """The verdict, estimate and outlook as they stand, ready to print, save or draw."""
+        from deciban.sequential.outcome import Outcome
+
+        return Outcome.of(self, self.plan.terms.prior_db)
+
+    def progress(self) -> Progress:
+        totals, band = self.totals.tolist(), self._band
+        band.settle()
+        ends = band.low.tolist(), band.high.tolist()
+        trace = [(n, weight) for n, weight in self._trace.T.tolist()]
+        counts = self.ending, self.batched, self.ignored
+        return Progress(totals, self._weight, *counts, *ends, band.misfit, trace)
+
+    def resume(self, progress: Progress) -> None:
+        self._begin(progress.batched)
+        self._totals, self._weight = np.array(progress.totals), progress.weight
+        self._n, self.ignored = progress.totals[0], progress.ignored
+        self._band.low, self._band.high = np.array(progress.low), np.array(progress.high)
+        self._band.misfit, self._trace = progress.misfit, np.array(progress.trace).reshape(-1, 2).T
+        self._end(progress.ending)
+
+    def __repr__(self) -> str:
+        return f"Monitor(verdict={self.verdict!r}, n={self.n}, db={self.db:.2f})"
+
+
+class WaldMonitor(Monitor):
+    """Single observations that cannot end the test are put by, in plain Python, for speed."""
+
+    plan: WaldPlan
+
+    def __init__(self, plan: WaldPlan) -> None:
+        super().__init__(plan)
+        self._put_by: list[float] = []
+        self._sum = self._until = 0.0
+        self._per_step, self._per_unit = plan.per_total[:2]
+        self._origin = getattr(plan.process, "origin", 0.0)
+        self._least, self._most = float(plan.family.low), float(plan.family.high)
+        self._whole = plan.family.whole
+        self._upper, self._lower, self._fall, self._rise = self._limits[:4]
+        self._rearm()
+
+    def update(self, value: Any, *more: Any, trials: float | None = None) -> Verdict | None:
+        n = self._n + 1.0
+        if n < self._until and trials is None and not more:
+            try:
+                x = float(value)
+            except (TypeError, ValueError, OverflowError):
+                x = math.nan
+            if self._least <= x <= self._most and (x.is_integer() or not self._whole):
+                total = self._sum + (x - self._origin)
+                weight = self._per_step * n + self._per_unit * total
+                if self._lower + self._rise * n < weight < self._upper - self._fall * n:
+                    self._n, self._sum, self._weight = n, total, weight
+                    self._put_by.append(x)
+                    return None
+        return super().update(value, *more, trials=trials)
+
+    def take(self, rows: Rows, blame: Blame = blame_position) -> None:
+        self._catch_up()
+        super().take(rows, blame)
+        self._rearm()
+
+    def _catch_up(self) -> None:
+        if self._put_by:
+            values, self._put_by, self._n = self._put_by, [], float(self._totals[0])
+            super().take(Rows(np.array(values)))
+
+    def _rearm(self) -> None:
+        self._sum = float(self._totals[1])
+        is_plain = not (self.ending or self.plan.terms.categories)
+        self._until = min(self._n + 4096, self._limits.max_n or math.inf) if is_plain else 0.0
+
+    @property
+    def totals(self) -> Floats:
+        self._catch_up()
+        return self._totals
+
+    @property
+    def trace(self) -> Floats:
+        self._catch_up()
+        return super().trace
+
+    def resume(self, progress: Progress) -> None:
+        super().resume(progress)
+        self._put_by = []
+        self._rearm()
+
+    def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
+        limits, n, weights = self._limits, course.n, course.weights
+        is_last = n >= (limits.max_n or math.inf)
+        high = weights >= limits.upper - limits.fall * n
+        over = is_last | high | (weights <= limits.lower + limits.rise * n)
+        if not over[at := int(over.argmax())]:
+            return len(n), None
+        return at + 1, "h1" if (weights[at] > limits.cut if is_last[at] else high[at]) else "h0"
+
+    def _look(self, course: Course, count: int) -> Floats:
+        return course.totals(slice(count - 1, count))[:, 0]
+
+    def estimate(self) -> Estimate | None:
+        """After a stop, corrected for it. That needs a look after every observation."""
+        walk, span = self.plan.walk, self.process.span
+        if not self.ending or self.batched or not isinstance(walk, SumWalk):
+            return super().estimate()
+        mean = self.process.estimate(self.totals)
+        if not mean and self.plan.family.name == "exponential":
+            return super().estimate()
+        return Stopped(walk, self.plan.barriers, int(self._n), mean, span).estimate(self._weight)
+
+
+class ArmMonitor(Monitor):
+    """Two arms. It also checks that units are split between them as the plan says."""
+
+    process: TwoArms
+
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(plan)
+        self._split = BetaMixture(self.process.share)
+        self.waiting: tuple[float, float, float] | None = None
+
+    def take(self, rows: Rows, blame: Blame = blame_position) -> None:
+        batched = rows.trials is not None
+        if rows.size and batched != self.batched:
+            if self._n or self.waiting:
+                raise DecibanError(
+                    "one test cannot take both single units and batched counts",
+                    hint="give trials every time, or never",
+                )
+            self._begin(batched)
+        super().take(self._paired(rows, blame) if batched and rows.size else rows, blame)
+
+    def _paired(self, rows: Rows, blame: Blame) -> Rows:
+        """The rows as A, B, A, B and so on. An odd one out waits for its partner."""
+        table = np.array([self.waiting] if self.waiting else []).reshape(-1, 3)
+        table = np.vstack([table, np.array(rows).T])
+        pairs = table[: len(table) // 2 * 2].reshape(-1, 2, 3)
+        if (same := pairs[:, 0, 1] == pairs[:, 1, 1]).any():
+            raise blame(
+                2 * int(same.argmax()) + (self.waiting is None),
+                "arm",
+                "this row and the one before are for the same arm",
+                "give each batch as a row for each arm, with the batches in order of time",
+            )
+        self.waiting = tuple(table[-1].tolist()) if len(table) % 2 else None
+        pairs = np.where(pairs[:, :1, 1:2] == 0, pairs, pairs[:, ::-1])
+        return Rows(*pairs[pairs[:, :, 2].any(axis=1)].reshape(-1, 3).T)
+
+    def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
+        count, ending = super()._first_end(course, rows)
+        if rows.trials is None:
+            assert rows.arms is not None
+            against = self._split.follow(self._totals[:2], Rows(rows.arms[:count])).weights
+        else:
+            against = self._split.weight(course.totals(slice(count))[:2])
+        skewed = against >= SPLIT_DB / DB_PER_NAT
+        return (int(skewed.argmax()) + 1, "split") if skewed.any() else (count, ending)
+
+    def progress(self) -> Progress:
+        return msgspec.structs.replace(super().progress(), waiting=self.waiting)
+
+    def resume(self, progress: Progress) -> None:
+        super().resume(progress)
+        self.waiting = progress.waiting

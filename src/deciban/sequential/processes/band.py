@@ -1,0 +1,61 @@
+"""A confidence sequence: the values that no look so far has ruled out."""
+
+import numpy as np
+
+from deciban.scale import Floats
+from deciban.sequential.processes.base import Process
+
+MISFIT = (
+    "The model does not fit: no one value agrees with both the early and the late observations, "
+    "as happens when the truth drifts. The interval describes their average, and is not guaranteed."
+)
+
+
+class Band:
+    """Looks are put by and worked through together, which is much faster for single rows."""
+
+    def __init__(self, process: Process, barrier: float) -> None:
+        self.process, self.barrier = process, barrier
+        self.widest = [np.full(process.parameters, end) for end in process.span]
+        self.low, self.high = self.widest
+        self.misfit = False
+        self._waiting: list[Floats] = []
+        self._looks = 0
+
+    def add(self, totals: Floats, weights: Floats) -> None:
+        if not self.misfit:
+            self._waiting.append(np.vstack([totals, weights]))
+            self._looks += len(weights)
+            if self._looks >= 512:
+                self.settle()
+
+    def settle(self) -> None:
+        if self._waiting:
+            looks, self._waiting, self._looks = np.hstack(self._waiting), [], 0
+            self.narrow(looks[:-1], looks[-1])
+
+    def narrow(self, totals: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        """The ends after each look. Once they would cross, each look stands alone."""
+        if self.misfit:
+            return self._alone(totals, weights)
+        low, high = self.process.bounds(totals, weights, self.barrier, self.low, self.high)
+        low = np.maximum.accumulate(np.maximum(low, self.low[:, None]), axis=1)
+        high = np.minimum.accumulate(np.minimum(high, self.high[:, None]), axis=1)
+        self.low, self.high = low[:, -1].copy(), high[:, -1].copy()
+        if (self.low > self.high).any():
+            at = int((low > high).any(axis=0).argmax())
+            low[:, at:], high[:, at:] = self._alone(totals[:, at:], weights[at:])
+            self.misfit, (self.low, self.high) = True, self.widest
+        return low, high
+
+    def now(self, totals: Floats) -> tuple[Floats, Floats, bool]:
+        """The ends, and whether the model misfits, with a look at `totals` that is not kept."""
+        self.settle()
+        glance = Band(self.process, self.barrier)
+        glance.low, glance.high, glance.misfit = self.low, self.high, self.misfit
+        low, high = glance.narrow(totals[:, None], self.process.weight(totals[:, None]))
+        return low[:, 0], high[:, 0], glance.misfit
+
+    def _alone(self, totals: Floats, weights: Floats) -> tuple[Floats, Floats]:
+        low, high = self.process.bounds(totals, weights, self.barrier, *self.widest)
+        return np.minimum(low, high), np.maximum(low, high)

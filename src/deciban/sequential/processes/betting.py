@@ -1,0 +1,184 @@
+"""Evidence by betting (Waudby-Smith and Ramdas 2024): the mean wealth of gamblers against h0.
+
+Each stakes a fixed amount on a payoff whose mean is 0 under h0, so nothing else is assumed.
+The interval asks how they would have fared against other values. A second-order lower bound on
+that wealth needs only two more sums for each gambler, and is exact at h0.
+"""
+
+import math
+from abc import abstractmethod
+
+import numpy as np
+
+from deciban.scale import Floats
+from deciban.sequential.processes.base import (
+    CHANGES,
+    Course,
+    Places,
+    Process,
+    Rows,
+    log_mean,
+    rarity,
+    running_sums,
+    spaced_looks,
+)
+
+BLOCK = 16
+"""So many factors can be multiplied without overflow, which spares a logarithm for each."""
+
+
+class Betting(Process):
+    """Totals: `plain` sums, then for each stake its Σ log f, Σ 1/f and Σ 1/f², f being a factor."""
+
+    is_bayes_factor, chunk = False, 4096
+    plain: int
+
+    def __init__(self, stakes: Floats, shares: Floats) -> None:
+        self.stakes, self.shares = stakes, shares / shares.sum()
+        self.size = self.plain + 3 * len(stakes)
+
+    @abstractmethod
+    def play(self, totals: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        """The plain totals after each row, and each row's payoff."""
+
+    @abstractmethod
+    def sensitivity(
+        self, n: Floats, inverses: Floats, squares: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        """Against another value a factor is f·(1 + v·shift). Gives Σ v, Σ v² and the largest v."""
+
+    @abstractmethod
+    def shift(self, value: Floats) -> Floats:
+        """For each stake, how much easier `value` is to bet against than h0."""
+
+    def parts(self, totals: Floats) -> list[Floats]:
+        return np.split(totals[self.plain : self.plain + 3 * len(self.stakes)], 3)
+
+    def wealth(self, totals: Floats) -> Floats:
+        """The log wealth of each gambler."""
+        return totals[self.plain : self.plain + len(self.stakes)]
+
+    def weight(self, totals: Floats) -> Floats:
+        return log_mean(self.wealth(totals), self.shares)
+
+    def leaning(self, totals: Floats) -> float:
+        return float(self.stakes[self.wealth(totals).argmax()])
+
+    def follow(self, totals: Floats, rows: Rows) -> Course:
+        plain, payoffs = self.play(totals[: self.plain], rows)
+        logs, inverses, squares = (part[:, None] for part in self.parts(totals))
+        blocks = np.append(payoffs, np.zeros(-rows.size % BLOCK)).reshape(-1, BLOCK).T.copy()
+        growth = blocks[:, None, :] * self.stakes[:, None]
+        growth += 1
+        for place in range(1, BLOCK):
+            growth[place] *= growth[place - 1]
+        starts = np.hstack([logs, np.log(growth[-1, :, :-1])]).cumsum(axis=1)
+        top = starts.max(axis=0)
+        wealth = np.einsum("psb,sb->pb", growth, np.exp(starts - top) * self.shares[:, None])
+        weights = (np.log(wealth) + top).T.ravel()[: rows.size]
+
+        def totals_at(places: Places) -> Floats:
+            at = np.arange(rows.size)[places]
+            block, place = np.divmod(at, BLOCK)
+            terms = self.stakes[:, None] * payoffs[: at[-1] + 1]
+            np.reciprocal(np.add(terms, 1, out=terms), out=terms)
+            edges = np.append(0, at[:-1] + 1)
+            first = inverses + np.add.reduceat(terms, edges, axis=1).cumsum(axis=1)
+            second = np.add.reduceat(np.square(terms, out=terms), edges, axis=1).cumsum(axis=1)
+            wealth = starts[:, block] + np.log(growth[place, :, block].T)
+            return np.vstack([plain[:, at], wealth, first, squares + second])
+
+        return Course(plain[0], weights, totals_at)
+
+    def looks(self, before: float, n: Floats) -> Places:
+        return spaced_looks(before, n)
+
+    def bounds(
+        self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
+    ) -> tuple[Floats, Floats]:
+        both = np.tile(totals, 2)
+        logs, inverses, squares = self.parts(both)
+        linear, quadratic, largest = self.sensitivity(both[0], inverses, squares)
+        # The bound is a parabola, while the wealth itself only grows with the shift.
+        vertex = np.maximum(linear, 0) / np.maximum(quadratic, 1e-300)
+        sides = np.array([self.stakes > 0, self.stakes < 0]) * self.shares
+        way = np.repeat([1, -1], totals.shape[1])
+        outside, inside = (
+            np.repeat(ends, totals.shape[1]) for ends in (self.span, self.span[::-1])
+        )
+        for _ in range(44):
+            value = (outside + inside) / 2
+            shift = np.minimum(self.shift(value), vertex)
+            worst = np.maximum(-shift * largest, 0)
+            bend = 0.5 + worst / (3 * np.maximum(1 - worst, 1e-18))
+            bound = logs + shift * (linear - bend * shift * quadratic)
+            top = bound.max(axis=0)
+            above, below = sides @ np.exp(bound - top)
+            beaten = (top + np.log(above + below) >= barrier) & (way * (above - below) > 0)
+            outside, inside = np.where(beaten, value, outside), np.where(beaten, inside, value)
+        return outside[None, way > 0], outside[None, way < 0]
+
+
+class BoundedMean(Betting):
+    """Plain totals: the number of observations, their sum and the sum of their squares, all on a
+    scale from 0 to 1. A truth is a mean and a deviation, which may be None for the largest."""
+
+    plain = 3
+    name = "bets on the mean"
+
+    def __init__(self, null: float, span: tuple[float, float], sigma: float | None) -> None:
+        self.null, self.span, self.sigma = null, span, sigma
+        self.centre = self.scaled(null)
+        # Stakes halve from nearly all of the wealth down to what suits the faintest effect.
+        rooms = self.centre, 1 - self.centre
+        up, down = (0.8 / room / 2 ** np.arange(math.log2(200 / room)) for room in rooms)
+        shares = np.append(np.full(len(up), 1 / len(up)), np.full(len(down), 1 / len(down)))
+        super().__init__(np.append(up, -down), shares)
+        self.room = np.where(self.stakes > 0, *rooms)[:, None]
+
+    def scaled(self, value: float) -> float:
+        return (value - self.span[0]) / (self.span[1] - self.span[0])
+
+    def play(self, totals: Floats, rows: Rows) -> tuple[Floats, Floats]:
+        values = (rows.values - self.span[0]) / (self.span[1] - self.span[0])
+        return running_sums(totals, None, values, values**2), values - self.centre
+
+    def sensitivity(
+        self, n: Floats, inverses: Floats, squares: Floats
+    ) -> tuple[Floats, Floats, Floats]:
+        stakes = np.abs(self.stakes[:, None])
+        kept = 1 - stakes * self.room
+        largest = stakes / (kept + stakes)
+        return n - kept * inverses, n - 2 * kept * inverses + kept**2 * squares, largest
+
+    def shift(self, value: Floats) -> Floats:
+        place = (value - self.span[0]) / (self.span[1] - self.span[0])
+        rooms = np.where(self.stakes[:, None] > 0, place, 1 - place)
+        shifts: Floats = self.room / np.maximum(rooms, 1e-18) - 1
+        return shifts
+
+    def estimate(self, totals: Floats) -> float:
+        return self.span[0] + (self.span[1] - self.span[0]) * float(totals[1] / totals[0])
+
+    def fitted(self, totals: Floats) -> tuple[float, float]:
+        variance = max(totals[2] / totals[0] - (totals[1] / totals[0]) ** 2, 0)
+        return self.estimate(totals), (self.span[1] - self.span[0]) * math.sqrt(variance)
+
+    def leap(
+        self, rng: np.random.Generator, truth: tuple[float, float | None], trials: int, runs: int
+    ) -> Floats:
+        """Values are drawn from the two ends of the range, moved in to give the deviation."""
+        mean, sd = self.scaled(truth[0]), truth[1]
+        largest = (self.span[1] - self.span[0]) * math.sqrt(max(mean * (1 - mean), 1e-300))
+        values = mean + (1 if sd is None else min(sd / largest, 1)) * np.array([-mean, 1 - mean])
+        logs = np.log1p(np.outer(self.stakes, values - self.centre))
+        highs = rng.binomial(trials, mean, runs)
+        adds = np.vstack([np.ones(2), values, values**2, logs])
+        return np.asarray(adds @ [trials - highs, highs])
+
+    def effects(self) -> list[tuple[float, float | None]]:
+        unit = min(self.null - self.span[0], self.span[1] - self.null, self.sigma or math.inf)
+        return [(self.null + change * unit, self.sigma) for change in CHANGES]
+
+    def lump(self, truth: tuple[float, float | None]) -> float:
+        return rarity(self.scaled(truth[0]))

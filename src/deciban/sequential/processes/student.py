@@ -1,0 +1,87 @@
+"""The scale-invariant t mixture (Lai 1976), for a normal mean whose deviation is unknown."""
+
+import math
+
+import numpy as np
+
+from deciban.scale import Floats
+from deciban.sequential.processes.base import (
+    CHANGES,
+    INFINITE,
+    Places,
+    Rows,
+    Summed,
+    log_mean,
+    running_sums,
+    spaced_looks,
+)
+
+SCALES = np.array([0.1, 0.3, 1.0])
+SHARES = np.full(3, 1 / 3)
+
+
+class StudentMixture(Summed):
+    """Totals: the number of observations, and the sums of their distances from h0 and the squares.
+
+    A truth is a mean and a deviation.
+    """
+
+    size, span = 3, INFINITE
+    name = "normal priors of 0.1, 0.3 and 1 deviations on the effect"
+
+    def __init__(self, null: float) -> None:
+        self.null = null
+
+    def add(self, totals: Floats, rows: Rows) -> Floats:
+        distances = rows.values - self.null
+        return running_sums(totals, None, distances, distances**2)
+
+    def weight(self, totals: Floats) -> Floats:
+        n, total, squares = totals
+        return _weight(n, np.minimum(total**2 / np.maximum(n * squares, 1e-300), 1))
+
+    def estimate(self, totals: Floats) -> float:
+        return float(self.null + totals[1] / totals[0])
+
+    def fitted(self, totals: Floats) -> tuple[float, float]:
+        return self.estimate(totals), math.sqrt(_variance(totals))
+
+    def looks(self, before: float, n: Floats) -> Places:
+        return spaced_looks(before, n)
+
+    def bounds(
+        self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
+    ) -> tuple[Floats, Floats]:
+        n, variance = totals[0], _variance(totals)
+        least, most = np.zeros(len(n)), np.ones(len(n))
+        for _ in range(60):
+            middle = (least + most) / 2
+            reached = _weight(n, middle) >= barrier
+            least, most = np.where(reached, least, middle), np.where(reached, middle, most)
+        # Values that are all the same cannot be normal, and say nothing of the deviation.
+        bounded = (most < 1) & (variance > 1e-14 * totals[2] / n)
+        reach = np.where(bounded, np.sqrt(variance * most / np.maximum(1 - most, 1e-18)), np.inf)
+        mean = self.null + totals[1:2] / n
+        return mean - reach, mean + reach
+
+    def leap(
+        self, rng: np.random.Generator, truth: tuple[float, float], trials: int, runs: int
+    ) -> Floats:
+        mean, sd = truth
+        total = rng.normal(trials * (mean - self.null), sd * math.sqrt(trials), runs)
+        scatter = 2 * sd**2 * rng.standard_gamma((trials - 1) / 2, runs)
+        return np.array([np.full(runs, float(trials)), total, total**2 / trials + scatter])
+
+    def effects(self) -> list[tuple[float, float]]:
+        return [(self.null + change, 1.0) for change in CHANGES]
+
+
+def _weight(n: Floats, explained: Floats) -> Floats:
+    """`explained` is the share of the squares about h0 that the mean accounts for."""
+    size = n * SCALES[:, None] ** 2
+    return log_mean(-(np.log1p(size) + n * np.log1p(-explained * size / (1 + size))) / 2, SHARES)
+
+
+def _variance(totals: Floats) -> Floats:
+    variance: Floats = np.maximum(totals[2] / totals[0] - (totals[1] / totals[0]) ** 2, 0)
+    return variance

@@ -1,0 +1,168 @@
+"""From the columns of a table to observations."""
+
+from hashlib import blake2b
+
+import msgspec
+import numpy as np
+from numpy.typing import NDArray
+
+from deciban.errors import DecibanError, quoted
+from deciban.names import find_name, fold, list_names
+from deciban.notation import NO, YES
+from deciban.scale import Floats
+from deciban.sequential.observations import Blame, code, refusal
+from deciban.sequential.processes.base import Rows
+from deciban.sequential.terms import Terms
+from deciban.tables import Batch, Table
+
+Ids = NDArray[np.uint64]
+ARM_COLUMNS = {"arm", "group", "variant", "variation", "bucket", "treatment", "condition"}
+SIDES = (
+    NO | {"a", "control", "ctrl", "baseline", "original", "old", "current", "placebo", "off"},
+    YES | {"b", "treatment", "treated", "variant", "variation", "test", "new", "on"},
+)
+"""Labels that say by themselves which arm is A and which is B."""
+
+
+class Columns(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """The name of the column in each role."""
+
+    value: str | None = None
+    arm: str | None = None
+    trials: str | None = None
+    id: str | None = None
+
+    def names(self) -> list[str]:
+        return [name for name in msgspec.structs.astuple(self) if name is not None]
+
+    def over(self, earlier: "Columns") -> "Columns":
+        pairs = zip(*map(msgspec.structs.astuple, (self, earlier)), strict=True)
+        return Columns(*(new or old for new, old in pairs))
+
+    def found_in(self, table: Table, terms: Terms) -> "Columns":
+        """As the table spells them, with those left out filled in where there is no doubt."""
+        given = msgspec.structs.astuple(self)
+        value, arm, trials, unit = (name and table.find(name) for name in given)
+        if arm and terms.family != "two-arm":
+            hint = "leave --arm out, or make the plan with `deciban plan two-arm`"
+            raise DecibanError(f"a {terms.family} plan has no arms", hint=hint, field="arm")
+        rest = [name for name in table.columns if name not in (value, arm, trials, unit)]
+        if terms.family == "two-arm" and not arm:
+            named = [name for name in rest if fold(name) in ARM_COLUMNS]
+            arm = _only(table, named or (rest if value else []), rest, "each unit's arm", "--arm")
+            rest.remove(arm)
+        found = Columns(
+            value or _only(table, rest, rest, "the observations", "--column"), arm, trials, unit
+        )
+        if len(set(found.names())) < len(found.names()):
+            raise table.error("one column is given two roles", "name a different column for each")
+        if found.value in terms.categories:
+            what = f"the first line, {quoted(found.value)}, is an observation and not a heading"
+            raise table.error(what, "put a line with the column's name before it")
+        return found
+
+    def blame(self, batch: Batch, skipped: int = 0) -> Blame:
+        return lambda row, role, what, hint: batch.error(
+            skipped + row, getattr(self, role), what, hint
+        )
+
+
+def _only(table: Table, likely: list[str], every: list[str], content: str, option: str) -> str:
+    if len(likely) != 1:
+        choices = f", one of {list_names(every, word='or')}" if every else ", and a column for it"
+        raise table.error(f"cannot tell which column holds {content}", f"add {option}{choices}")
+    return likely[0]
+
+
+class Reader:
+    """Reads batches. It learns the arms' labels as they appear, A first."""
+
+    def __init__(self, terms: Terms, columns: Columns, labels: list[str | None]) -> None:
+        self.terms, self.columns, self.labels = terms, columns, labels
+        self.family, self.told = terms.kind(), labels[0] is not None
+
+    def rows(self, batch: Batch) -> Rows:
+        """Numbers, none missing, that have yet to be checked against the family's range."""
+        value, arm, trials, _ = msgspec.structs.astuple(self.columns)
+        has_words = self.terms.categories or (self.family.is_share and not trials)
+        return Rows(
+            self._words(batch, value) if has_words else self._numbers(batch, value),
+            self._arms(batch, arm) if arm else None,
+            self._numbers(batch, trials) if trials else None,
+        )
+
+    def ids(self, batch: Batch) -> Ids | None:
+        """A 64-bit digest of each unit's id."""
+        if not self.columns.id:
+            return None
+        levels, codes = self._levels(batch, self.columns.id, missing_words=False)
+        digests = b"".join(blake2b(level.encode(), digest_size=8).digest() for level in levels)
+        return np.frombuffer(digests, "<u8").take(codes)
+
+    def _levels(
+        self, batch: Batch, column: str, missing_words: bool = True
+    ) -> tuple[list[str], NDArray[np.integer]]:
+        levels, codes = batch.categories(column, missing_words)
+        if None in levels:
+            row = int((codes == levels.index(None)).argmax())
+            raise batch.error(row, column, *refusal(self.family, None))
+        return levels, codes  # type: ignore[return-value]
+
+    def _numbers(self, batch: Batch, column: str) -> Floats:
+        values = batch.numbers(column)
+        if (missing := np.isnan(values)).any():
+            raise batch.error(int(missing.argmax()), column, *refusal(self.family, None))
+        return values
+
+    def _words(self, batch: Batch, column: str) -> Floats:
+        levels, codes = self._levels(batch, column, missing_words=not self.terms.categories)
+        known = np.array([code(self.terms, level) for level in levels])
+        if np.isnan(known).any():
+            row = int(np.isnan(known)[codes].argmax())
+            if not self.terms.categories and levels[codes[row]].isdigit():
+                known[codes[row]] = float(levels[codes[row]])
+                return known.take(codes)  # the check of the range refuses it
+            raise batch.error(row, column, *refusal(self.family, levels[codes[row]]))
+        return known.take(codes)
+
+    def _arms(self, batch: Batch, column: str) -> Floats:
+        levels, codes = self._levels(batch, column)
+        fresh = [level for level in levels if self._side(level) is None]
+        if fresh:
+            first_rows = np.unique(codes, return_index=True)[1]
+            fresh.sort(key=lambda level: first_rows[levels.index(level)])
+            fresh = list({fold(level): level for level in fresh}.values())
+            self._learn(fresh[: self.labels.count(None)], batch)
+        arms = np.array([self._side(level) for level in levels], dtype=float).take(codes)
+        if np.isnan(arms).any():
+            row = int(np.isnan(arms).argmax())
+            known = list_names(quoted(label) for label in self.labels)
+            what = f"{quoted(levels[codes[row]])} is a third arm, after {known}"
+            raise batch.error(row, column, what, "correct the label, or keep only two arms' rows")
+        return arms
+
+    def _side(self, level: str) -> int | None:
+        name = find_name(level, [label for label in self.labels if label is not None])
+        return None if name is None else self.labels.index(name)
+
+    def _learn(self, fresh: list[str], batch: Batch) -> None:
+        """Known words take their own side. Others take what is free: A, then B, by the alphabet."""
+        fresh.sort(key=fold)
+        if sorted(fresh) == ["1", "2"]:
+            self.labels[:], fresh = ["1", "2"], []
+        for label in list(fresh):
+            for side, words in enumerate(SIDES):
+                if fold(label) in words and self.labels[side] is None:
+                    self.labels[side] = label
+                    fresh.remove(label)
+        for label in fresh if self.labels[0] is None and len(fresh) == 2 else []:
+            self.labels[self.labels.index(None)] = label
+        for label in (label for label in fresh if label not in self.labels):
+            self.labels[1 if self.labels[1] is None else 0] = label
+        named = [label for label in self.labels if label is not None]
+        is_told = any(
+            fold(label or "") in words for label, words in zip(self.labels, SIDES, strict=True)
+        )
+        if fresh and len(named) == 2 and not (is_told or self.told or self.terms.share == 0.5):
+            what = f"cannot tell which of {list_names(map(quoted, named))} is arm A"
+            raise batch.error(0, self.columns.arm, what, "name it with --control LABEL")

@@ -1,0 +1,1 @@
+"""Plans and outcomes in words, tables and figures."""
