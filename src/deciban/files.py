@@ -105,4 +105,7 @@ def jsonable(value: Any) -> Any:
 
 
 def json_text(value: Any) -> str:
-    return json.dumps(jsonable(value), indent=2, allow_nan=False) + "\n"
+    """Indented, and in ASCII so that it survives any console."""
+    import msgspec
+
+    return msgspec.json.format(json.dumps(jsonable(value), allow_nan=False), indent=2) + "\n"

@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable
 from decimal import Context, Decimal
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from deciban.errors import DecibanError, quoted
@@ -224,6 +225,7 @@ def _share(part: Decimal, total: Decimal, text: str) -> Chance:
     return Chance(float(share), _ln(share), _ln(rest))
 
 
+@lru_cache(1024)
 def _chance(text: str) -> Chance:
     if text.endswith("%"):
         return _share(_decimal(text[:-1].replace(",", ".")), Decimal(100), text)

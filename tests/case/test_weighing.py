@@ -238,3 +238,13 @@ def test_among_grades_yes_is_not_one():
     assert case.weigh({"grade": 2.0}).db == pytest.approx(10 * math.log10(1.5))
     with pytest.raises(DecibanError, match="unknown result"):
         case.weigh({"grade": "yes"})
+
+
+def test_a_number_picks_its_band():
+    names = ["under 15", "15 to under 25", "25 to 35", "35 to 45", "over 45"]
+    counts = {name: {"present": 1 + at, "absent": 3} for at, name in enumerate(names)}
+    case = Case(findings={"level": Finding.outcome_counts(counts)})
+    picked = [case.weigh({"level": value}).lines[0].result for value in (1, 15, "24,9", 45, 45.01)]
+    assert picked == [names[at] for at in (0, 1, 1, 3, 4)]
+    with pytest.raises(DecibanError, match="25 to 35 or 35 to 45"):
+        case.weigh({"level": 35})

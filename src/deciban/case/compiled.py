@@ -42,7 +42,7 @@ class Compiled:
             blocks.append(block)
             written.append(size)
             size += len(block)
-        self._table = np.concatenate([*blocks, self._nothing[None]])
+        self._table = np.ascontiguousarray(np.concatenate([*blocks, self._nothing[None]]))
         self._written = np.array(written, np.intp)
         self._slot_of_row = np.repeat(np.arange(len(blocks)), [len(block) for block in blocks])
         self.has_certainty = bool(np.isneginf(self._table).any())

@@ -11,7 +11,7 @@ from deciban.errors import DecibanError
 from deciban.scale import DB_PER_NAT, Floats, softmax
 
 MOST_CELLS = 15_000
-"""Findings are assessed in blocks of about this many likelihoods, which fit in the cache."""
+"""Results are assessed in blocks of about this many likelihoods, which fit in the cache."""
 
 
 class OpenTest(NamedTuple):
@@ -97,35 +97,37 @@ def rank_tests(weighing: Weighing) -> list[OpenTest]:
             file=weighing.case.model.file,
             field="prior",
         )
-    ranked: list[OpenTest] = []
-    unknown, block, cells = [], [], 0
+    source_of, seen = weighing.case.source_of, weighing.seen
+    items, tables, unknown = [], [], []
     for item in weighing.open:
-        logs = weighing.case.source_of[item.name].possibilities(item, weighing.seen)
-        if logs is None:
+        if (logs := source_of[item.name].possibilities(item, seen)) is None:
             unknown.append(OpenTest(item.name, None, None, weighing))
-            continue
-        block.append((item, logs))
-        if (cells := cells + logs.size) >= MOST_CELLS:
-            ranked += _assess(weighing, block)
-            block, cells = [], 0
-    ranked += _assess(weighing, block) if block else []
-    return sorted(ranked, key=_merit) + unknown
+        else:
+            items.append(item)
+            tables.append(logs)
+    if not items:
+        return unknown
+    bits, saved = _assess(weighing, tables, [item.temper for item in items])
+    has_losses = weighing.case.model.losses is not None
+    net = saved - [item.cost for item in items] if has_losses else saved
+    order = np.lexsort((-bits, -net.round(12))).tolist()
+    values, gains = net.tolist() if has_losses else [None] * len(items), bits.tolist()
+    return [OpenTest(items[at].name, gains[at], values[at], weighing) for at in order] + unknown
 
 
-def _merit(test: OpenTest) -> tuple[float, float]:
-    return -round(test.value or 0, 12), -(test.bits or 0)
-
-
-def _assess(weighing: Weighing, block: list[tuple[Item, Floats]]) -> list[OpenTest]:
-    items, tables = zip(*block, strict=True)
-    sizes = [len(table) for table in tables]
-    starts = np.cumsum([0, *sizes[:-1]])
-    tempers = np.repeat([item.temper for item in items], sizes)[:, None]
+def _assess(
+    weighing: Weighing, tables: list[Floats], tempers: list[float]
+) -> tuple[Floats, Floats]:
+    """The bits that each finding would give, and the loss that it would save."""
     belief, losses = softmax(weighing.log_posterior), weighing.case.model.losses
-    results = foresee(belief, np.concatenate(tables), tempers)
-    bits = np.add.reduceat(results.chance * results.bits, starts).clip(0).tolist()
-    values = [None] * len(items)
-    if losses:
-        saved = np.add.reduceat(losses.saved(belief, results), starts)
-        values = (saved - [item.cost for item in items]).tolist()
-    return [OpenTest(i.name, b, v, weighing) for i, b, v in zip(items, bits, values, strict=True)]
+    sizes = np.fromiter(map(len, tables), np.intp)
+    logs, temper = np.concatenate(tables), np.repeat(tempers, sizes)[:, None]
+    bits, saved = np.zeros((2, len(logs)))
+    step = max(1, MOST_CELLS // len(belief))
+    for start in range(0, len(logs), step):
+        rows = slice(start, start + step)
+        results = foresee(belief, logs[rows], temper[rows])
+        bits[rows] = results.chance * results.bits
+        saved[rows] = losses.saved(belief, results) if losses else 0
+    starts = sizes.cumsum() - sizes
+    return np.add.reduceat(bits, starts).clip(0), np.add.reduceat(saved, starts)

@@ -73,7 +73,9 @@ class Source(ABC):
 
     def possibilities(self, item: Item, seen: Seen) -> Floats | None:
         """Log-probabilities of an open member's results, given the others; None if unknown."""
-        others = [other for other in self.members if other is not item and seen.get(other.name)]
+        if len(self.members) == 1:
+            return item.evidence.possibilities()
+        others = [other for other in self.observed(seen) if other is not item]
         return self.given(item, others, seen) if others else item.evidence.possibilities()
 
     def log_chance(self, seen: Seen) -> Floats | None:

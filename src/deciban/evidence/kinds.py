@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from deciban.errors import DecibanError
+from deciban.evidence.bands import Band, pick_band, read_bands
 from deciban.evidence.draws import Part, Sampler, log_share
 from deciban.evidence.proportions import Proportions, point_table
 from deciban.names import find_name, match_name
@@ -68,6 +69,8 @@ class Discrete(Evidence):
         is_whole = isinstance(result, float) and result.is_integer()
         text = str(result) if not is_whole or str(result) in self._index else str(int(result))
         name = find_name(text, self._index)
+        if name is None and self._bands:
+            name = pick_band(result, self._bands)
         if name is None and (answer := read_binary(text)) is not None:
             # Among grades 0, 1 and 2, "yes" does not mean 1.
             words = [o for o in self.outcomes if len(self.outcomes) == 2 or not o[0].isdigit()]
@@ -87,6 +90,10 @@ class Discrete(Evidence):
     @cached_property
     def _index(self) -> dict[str, int]:
         return {outcome: at for at, outcome in enumerate(self.outcomes)}
+
+    @cached_property
+    def _bands(self) -> list[Band]:
+        return read_bands(self.outcomes)
 
     @cached_property
     def positive(self) -> int | None:

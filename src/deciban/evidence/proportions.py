@@ -104,7 +104,7 @@ def point_table(columns: Sequence[Proportions]) -> tuple[Floats, dict[int, int]]
     smallest group in which it was never seen. Adding 1/2 to each cell instead would reverse the
     evidence when the groups differ in size. A stated 0 stays exactly 0.
     """
-    table = np.array([column.logs for column in columns]).T
+    table = np.array([column.logs for column in columns]).T.copy()
     if all(column.is_exact for column in columns):
         return table, {}
     smallest = {}

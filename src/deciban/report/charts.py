@@ -10,7 +10,7 @@ Users' text goes only into data and titles, never into a field name or an expres
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
 from zlib import crc32
 
@@ -181,14 +181,22 @@ def rows(
     return spec
 
 
-def svg(*charts: Spec, across: int = 1) -> str:
-    """Draw one chart, or several in a grid."""
+def run_vega(spec: Spec) -> str:
     import vl_convert
 
+    return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+engine: Callable[[Spec], str] = run_vega
+"""Vega stops every other thread while it draws, so a server puts a child process here."""
+
+
+def svg(*charts: Spec, across: int = 1) -> str:
+    """Draw one chart, or several in a grid."""
     apart = {"scale": dict.fromkeys(["color", "strokeDash"], "independent")}
     grid = {"concat": charts, "columns": across, "spacing": 28, "resolve": apart}
     spec = grid | {"config": _THEME, "background": None, "padding": 2}
-    drawing = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+    drawing = engine(spec)
     # Clip paths are numbered from 1 in each drawing, and several drawings may share a page.
     unique = f"clip{crc32(drawing.encode()):x}-"
     return re.sub(r'(<clipPath id="|clip-path="url\(#)clip', rf"\g<1>{unique}", drawing)

@@ -40,7 +40,7 @@ class Result(ABC):
         return plain
 
     def to_json(self) -> str:
-        return json_text(self.to_dict())
+        return json_text(self.data())
 
     def to_markdown(self) -> str:
         from deciban.report.markdown import to_markdown

@@ -1,0 +1,59 @@
+"""Outcomes that are ranges of a number, so that a measured value can pick its own."""
+
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from deciban.errors import DecibanError
+from deciban.names import fold, list_names
+from deciban.notation import parse_number
+
+_NUMBER = r"-?[0-9]*\.?[0-9]+(?:e[+-]?[0-9]+)?"
+_SHAPES = (
+    rf"(?:under|below|<)(?P<under>{_NUMBER})",
+    rf"(?:over|above|>)(?P<over>{_NUMBER})",
+    rf"(?:atmost|<=|≤)(?P<most>{_NUMBER})",
+    rf"(?:atleast|>=|≥)(?P<least>{_NUMBER})",
+    rf"(?P<most>{_NUMBER})orless",
+    rf"(?P<least>{_NUMBER})ormore",
+    rf"(?P<least>{_NUMBER})tounder(?P<under>{_NUMBER})",
+    rf"(?P<least>{_NUMBER})to(?P<most>{_NUMBER})",
+)
+
+
+class Band(NamedTuple):
+    """Both ends belong to it."""
+
+    name: str
+    low: float
+    high: float
+
+
+def read_bands(outcomes: Sequence[str]) -> list[Band]:
+    """A band for each outcome, or none if any outcome is not a range."""
+    bands = []
+    for name in outcomes:
+        found = next(filter(None, (re.fullmatch(shape, fold(name)) for shape in _SHAPES)), None)
+        if found is None:
+            return []
+        ends = {word: float(number) for word, number in found.groupdict().items()}
+        low = ends.get("least", math.nextafter(ends.get("over", -math.inf), math.inf))
+        high = ends.get("most", math.nextafter(ends.get("under", math.inf), -math.inf))
+        bands.append(Band(name, low, high))
+    return bands
+
+
+def pick_band(result: object, bands: Sequence[Band]) -> str:
+    try:
+        value = parse_number(result)
+    except DecibanError as error:
+        hint = f"give a number, or one of {list_names((band.name for band in bands), word='or')}"
+        raise DecibanError(error.what, hint=hint) from None
+    holding = [band.name for band in bands if band.low <= value <= band.high]
+    if len(holding) != 1:
+        raise DecibanError(
+            f"{result} lies in {'more than one' if holding else 'none'} of the bands",
+            hint=f"name one: {list_names(holding or [band.name for band in bands], word='or')}",
+        )
+    return holding[0]
