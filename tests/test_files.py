@@ -24,6 +24,13 @@ def test_text_as_systems_save_it(text, encoding):
     assert decode(text.encode(encoding)) == text
 
 
+@pytest.mark.parametrize(
+    "text", ['{"question": "拉拒锅点", "prior": "50%"}', "# coding: cp1252\né"]
+)
+def test_valid_utf8_is_never_read_as_anything_else(text):
+    assert decode(text.encode()) == text
+
+
 def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path):
     target = tmp_path / "out.txt"
     target.write_text("old")

@@ -18,11 +18,12 @@ def decode(data: bytes) -> str:
     """Text from UTF-8, UTF-16 or Windows-1252."""
     from charset_normalizer import from_bytes
 
-    # Unrestricted, the guess misreads Western files; no amount of odd punctuation disqualifies one.
-    best = from_bytes(data, cp_isolation=ENCODINGS, threshold=100.0).best()
-    if best is None:
+    # Whatever decodes is a reading, and the first in our order wins: ranked by how plausible
+    # their text looks, some UTF-8 files lose to Windows-1252.
+    readings = from_bytes(data, cp_isolation=ENCODINGS, threshold=100, preemptive_behaviour=False)
+    if not readings:
         raise DecibanError("this is not a text file", hint="save it as UTF-8 text")
-    return str(best)
+    return str(min(readings, key=lambda reading: ENCODINGS.index(reading.encoding)))
 
 
 @contextmanager

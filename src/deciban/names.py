@@ -1,6 +1,7 @@
 """Matching the names that people type to the names that are known."""
 
 from collections.abc import Collection, Iterable
+from unicodedata import normalize
 
 from deciban.errors import DecibanError, quoted
 
@@ -9,8 +10,8 @@ MOST_COMPARED = 500
 
 
 def fold(name: str) -> str:
-    """A name without its case and spaces."""
-    return "".join(name.split()).casefold()
+    """A name without its case and spaces, and with its accents stored one way."""
+    return normalize("NFC", "".join(name.split()).casefold())
 
 
 def find_name(name: str, known: Collection[str]) -> str | None:
@@ -22,12 +23,13 @@ def find_name(name: str, known: Collection[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
-def nearest_name(name: str, known: Collection[str]) -> str | None:
+def nearest_name(name: str, known: Collection[str], likeness: float = 0.6) -> str | None:
     """The known name that this one is probably a misspelling of."""
     from difflib import get_close_matches
 
     by_fold = {fold(other)[:80]: other for other in list(known)[:MOST_COMPARED]}
-    return next((by_fold[near] for near in get_close_matches(fold(name)[:80], by_fold, 1)), None)
+    close = get_close_matches(fold(name)[:80], by_fold, 1, likeness)
+    return by_fold[close[0]] if close else None
 
 
 def match_name(name: str, known: Collection[str], noun: str) -> str:

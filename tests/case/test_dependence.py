@@ -162,6 +162,11 @@ def test_the_report_says_when_the_conclusion_rests_on_independence():
             [Together.counts(["a", "b"], [["pos", "pos", 3, 0]])],
             "no subjects for absent",
         ),
+        (
+            {"a": {}, "b": {}},
+            [Together.counts(["a", "b"], [*ROWS, ["postive", "neg", 3, 1]])],
+            "write positive",
+        ),
         ({}, [Together.correlation("a", "bb", 0)], "did you mean 'b'"),
     ],
 )

@@ -36,6 +36,7 @@ def problems(text):
         *(CLEAN.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
         CLEAN.replace("\n", "\r\n").encode(),
         CLEAN.replace("\n", "\n\n").replace("prior", "Prior").replace("sensitivity", "SENSITIVITY"),
+        CLEAN.replace(": ", ":\xa0"),
         f"---\n{CLEAN}...\n",
         "\ufeff" + CLEAN,
         json.dumps(yaml.load(CLEAN, yaml.BaseLoader) | {"question": "😀"}, indent="\t"),

@@ -12,10 +12,11 @@ from deciban.case.groups import Correlated, JointCounts, is_binary, margin
 from deciban.case.keys import GROUP_KEYS
 from deciban.case.results import read_observation
 from deciban.case.sources import Item, Shared, Source
+from deciban.errors import quoted
 from deciban.evidence.fields import Field, Unreadable, attempt, every
 from deciban.evidence.kinds import BINARY, ONCE, Discrete, Evidence, Tabulated
 from deciban.evidence.reading import counted
-from deciban.names import fold, list_names, match_name
+from deciban.names import fold, list_names, match_name, nearest_name
 from deciban.notation import parse_count, parse_number, read_binary
 
 MAX_JOINT_CELLS = 2**17
@@ -195,14 +196,28 @@ def _column(member: Draft, cells: Sequence[Field]) -> tuple[Sequence[str], list[
                 "keep only its result",
             )
         return own.outcomes, every(lambda cell: cell.read(own.read), cells)
-    texts = every(Field.text, cells)
+    texts = every(_outcome_name, cells)
     answers = [read_binary(text) for text in texts]
     if None in answers:
-        index = {text: at for at, text in enumerate(dict.fromkeys(texts))}
-        return list(index), [index[text] for text in texts]
+        # Spellings of one word, such as Positive and pos, are one outcome; AA and Aa are two.
+        first: dict[object, str] = {}
+        names = [
+            first.setdefault(text if answer is None or len(text) < 2 else answer, text)
+            for text, answer in zip(texts, answers, strict=True)
+        ]
+        index = {name: at for at, name in enumerate(first.values())}
+        return list(index), [index[name] for name in names]
     words = dict(zip(answers[::-1], texts[::-1], strict=True))
     outcomes = [words.get(True, BINARY[0]), words.get(False, BINARY[1])]
     return outcomes, [int(not answer) for answer in answers]
+
+
+def _outcome_name(cell: Field) -> str:
+    """Any name makes an outcome here, so a slip of the pen would silently make a third one."""
+    text = cell.text()
+    if read_binary(text) is None and (meant := nearest_name(text, BINARY, likeness=0.87)):
+        raise cell.report(f"{quoted(text)} looks like a misspelling", f"write {meant}")
+    return text
 
 
 def _member(

@@ -40,6 +40,8 @@ def parse_text(text: str) -> tuple[Any, list[Problem]]:
     """The data, and the mistakes in its syntax that could be read past."""
     # JSON writes an emoji as two escapes, which YAML does not join.
     text = _SURROGATES.sub(lambda pair: str(json.loads(f'"{pair[0]}"')), text)
+    # Text copied from a web page has no-break spaces, which YAML does not take as spaces.
+    text = text.replace("\xa0", " ").removeprefix("\ufeff")
     problems: list[Problem] = []
     while True:
         try:
