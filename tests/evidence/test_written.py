@@ -125,6 +125,7 @@ findings:
         ("hypotheses: [a, b, c]\nprior: 1%", "one share for each"),
         ("prior: {present: 50%, absent: 40%}", "sum to 90%"),
         ("prior:\nfindings:\n  t: {lr: }", "no value"),
+        ("prior: {present: 1, absent: rest}", "1%"),
         ("", "empty"),
         ("prior: 1%\n---\nprior: 2%", "several documents"),
         ("prior: " + "[" * 100_000, "nesting"),

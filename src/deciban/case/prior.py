@@ -38,7 +38,8 @@ def read_prior(field: Field, hypotheses: Sequence[str]) -> Prior:
 
 def _shares(field: Field, hypotheses: Sequence[str]) -> Proportions:
     if isinstance(field.value, Mapping):
-        return field.check(Proportions.of_cells, every(read_share, field.per(hypotheses)))
+        cells = every(lambda cell: read_share(cell, parse_prior), field.per(hypotheses))
+        return field.check(Proportions.of_cells, cells)
     sides = field.read(str).partition("(")[0].count(":") + 1
     if len(hypotheses) == 2 and sides <= 2:
         return Proportions.of_chance(field.read(parse_prior))

@@ -21,6 +21,7 @@ DEFAULT_HYPOTHESES = ("present", "absent")
 MAX_HYPOTHESES = 1_000
 MAX_FINDINGS = 50_000
 MAX_ACTIONS = 100
+MAX_UNCERTAIN_INPUTS = 40_000
 
 T = TypeVar("T")
 
@@ -75,6 +76,10 @@ def _model(root: Field) -> Model:
     )
     drafts = optional("findings", _drafts, hypotheses, 1.0 if temper is None else temper) or {}
     sources = read_sources(drafts, keys.get("together"), hypotheses)
+    uncertain = sum(not item.evidence.is_exact for source in sources for item in source.members)
+    if uncertain * len(hypotheses) > MAX_UNCERTAIN_INPUTS:
+        what = f"uncertain findings times hypotheses is over the limit of {MAX_UNCERTAIN_INPUTS:,}"
+        raise keys["findings"].report(what, "give the best-studied findings as plain figures")
     lines = {name: draft.field.line for name, draft in drafts.items()}
     return Model(question or "", hypotheses, prior, sources, lines, losses, scale or FORENSIC_SCALE)
 

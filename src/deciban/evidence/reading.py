@@ -39,9 +39,9 @@ def read_evidence(finding: Field, keys: Keys, hypotheses: Sequence[str]) -> Evid
     return finding.check(kind.read, [keys[key] for key in kind.keys], hypotheses)
 
 
-def read_share(cell: Field) -> Chance | None:
+def read_share(cell: Field, parse: Callable[[object], Chance] = parse_chance) -> Chance | None:
     """A probability, or None for `rest`."""
-    return cell.read(lambda value: None if fold(str(value)) == "rest" else parse_chance(value))
+    return cell.read(lambda value: None if fold(str(value)) == "rest" else parse(value))
 
 
 def counted(
