@@ -85,6 +85,15 @@ def test_every_sort_of_missing_is_one_level(copies):
     np.testing.assert_array_equal(batch.numbers("x"), ([np.nan] * 8 + [1]) * copies)
 
 
+@pytest.mark.parametrize("levels", [3, 3000, 10**9])
+@pytest.mark.parametrize("make", [pl.Series, pa.array, lambda v: np.array(v, object)])
+def test_common_and_rare_levels_are_all_told_apart(levels, make):
+    draws = np.random.default_rng(0).zipf(1.2, 70_000) % levels
+    names = {draw: f"a long level named {draw}" for draw in set(draws.tolist())}
+    texts = [names[draw] for draw in draws.tolist()]
+    assert labels(open_table({"x": make(texts)}).read(), "x") == texts
+
+
 def test_nan_and_null_are_both_missing_in_polars():
     batch = open_table(pl.DataFrame({"x": [1.0, float("nan"), None] * 40})).read()
     assert labels(batch, "x") == ["1", None, None] * 40

@@ -1,32 +1,26 @@
-"""`deciban pool`"""
+import click
 
-from typing import Annotated
-
-import typer
-
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit
-from deciban.cli.study import CaseOption
+from deciban.cli.output import Output, output_options
+from deciban.cli.study import case_option
+from deciban.files import refuse_overwrite
 
 
-def pool(
-    table: Annotated[
-        str, typer.Argument(metavar="TABLE", help="One row for each study: tp, fn, fp, tn.")
-    ],
-    name: Annotated[
-        str | None, typer.Option(help="The test's name in the case; by default the file's.")
-    ] = None,
-    output: CaseOption = None,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
-) -> None:
-    """Pool several studies of one test, and predict its weights in a new setting."""
-    from deciban.files import refuse_overwrite
+@click.command()
+@click.argument("table")
+@click.option("--name", metavar="NAME", help="The test's name in the case; by default the file's.")
+@case_option
+@output_options
+def pool(table: str, name: str | None, case: str | None, output: Output) -> None:
+    """Pool studies of one test, and predict its weights in a new setting.
+
+    TABLE has one row for each study, with the columns tp, fn, fp and tn.
+
+    Figures: forest, sroc.
+    """
     from deciban.study import pool_studies
 
-    refuse_overwrite(output, table)
+    refuse_overwrite(case, table)
     result = pool_studies(table, name=name)
-    if output:
-        result.save_case(output)
-    emit(result, as_json, report, plot, figure)
+    if case:
+        result.save_case(case)
+    output.emit(result)

@@ -19,8 +19,9 @@ NO_WELL = "every subject has the condition"
 DRAWS = 10_000
 JEFFREYS = "Jeffreys draws"
 
+_OfFourCounts = Callable[[int, int, int, int], Estimate]
 _PROPORTIONS = {"wilson": intervals.wilson, "exact": intervals.clopper_pearson}
-_RATIOS = {
+_RATIOS: dict[str, tuple[_OfFourCounts, _OfFourCounts]] = {
     "score": (intervals.koopman, intervals.cornfield),
     "log": (intervals.katz, intervals.woolf),
 }
@@ -30,8 +31,8 @@ class Options(NamedTuple):
     """The interval methods, and the prevalence at which predictive values are wanted."""
 
     proportion: Callable[[int, int], Estimate]
-    ratio: Callable[[int, int, int, int], Estimate]
-    odds_ratio: Callable[[int, int, int, int], Estimate]
+    ratio: _OfFourCounts
+    odds_ratio: _OfFourCounts
     prevalence: float | None
 
     @classmethod

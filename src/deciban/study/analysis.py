@@ -38,13 +38,17 @@ def analyse_study(
     """
     options = Options.read(interval, lr_interval, prevalence)
     cells = {"tp": tp, "fn": fn, "fp": fp, "tn": tn}
-    of_table = (table, truth, tests, positive, test_positive, count, cuts, kinds)
+    of_table = (truth, tests, positive, test_positive, count, cuts, kinds)
     if table is not None and all(cell is None for cell in cells.values()):
         from deciban.study.tabulating import Request, study_of_table
 
         request = Request.read(truth, tests, positive, test_positive, count, cuts)
         return study_of_table(table, kinds, request, options)
-    if any(part is not None for part in of_table) or all(c is None for c in cells.values()):
+    if (
+        any(part is not None and part != () for part in of_table)
+        or table is not None
+        or all(c is None for c in cells.values())
+    ):
         raise DecibanError(
             "a study is either four counts or a table",
             hint="give --tp, --fn, --fp and --tn, or else TABLE with --truth and --test",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from deciban.scale import Z95
@@ -67,6 +68,7 @@ def clopper_pearson(seen: int, size: int) -> Estimate:
     return Estimate.around(seen / size, low, high, "Clopper-Pearson")
 
 
+@lru_cache(maxsize=16)  # a binary test asks twice: for its measures, and for its outcomes
 def koopman(seen: int, size: int, other_seen: int, other_size: int) -> Estimate:
     """Koopman's (1984) score interval for a ratio of two proportions, not both 0."""
     unseen = (size - seen) * (other_size - other_seen)

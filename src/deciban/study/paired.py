@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -33,12 +34,16 @@ class Comparison(NamedTuple):
 
 
 class Combination(NamedTuple):
-    """One result of each test. `overcount_db` is the summed weight minus the joint one."""
+    """One result of each test. `overcount_db` is the summed weight minus the joint one.
+
+    It `is_clear` of 0 if it stays so after allowing for the number of combinations (Bonferroni).
+    """
 
     results: tuple[str, ...]
     joint: Outcome
     summed_db: float | None
     overcount_db: Estimate
+    is_clear: bool
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -48,6 +53,7 @@ class Combination(NamedTuple):
             "joint_db": self.joint.db.to_dict(),
             "summed_db": self.summed_db,
             "overcount_db": self.overcount_db.to_dict(),
+            "is_clear": self.is_clear,
         }
 
 
@@ -106,11 +112,18 @@ def combine(
     with np.errstate(invalid="ignore"):
         ill, well = (_summed_logs(group[:, None] * 1.0, cells, 0.0)[:, 0] for group in seen.T)
         summed = DB_PER_NAT * (ill - well)
-    ends = _overcount_intervals(seen, cells)
-    return [
-        Combination(result, outcome, None if math.isnan(db) else db, _overcount(db, outcome, *end))
-        for result, outcome, db, end in zip(results, joint, summed.tolist(), ends, strict=True)
-    ]
+    draws = _overcount_draws(seen, cells)
+    ends = np.quantile(draws, [0.025, 0.975], axis=1).T.tolist()
+    critical = NormalDist().inv_cdf(1 - 0.025 / len(cells))
+    clear = np.abs(draws.mean(axis=1)) > critical * draws.std(axis=1) + 1e-9
+    found = []
+    for at, db in enumerate(summed.tolist()):
+        overcount = _overcount(db, joint[at], *ends[at])
+        is_clear = bool(clear[at]) and overcount.excludes(0)
+        found.append(
+            Combination(results[at], joint[at], None if math.isnan(db) else db, overcount, is_clear)
+        )
+    return found
 
 
 def _overcount(summed_db: float, joint: Outcome, low: float, high: float) -> Estimate:
@@ -129,7 +142,7 @@ def _summed_logs(sizes: Floats, cells: NDArray[np.intp], own: Floats | float) ->
     return logs
 
 
-def _overcount_intervals(seen: NDArray[np.int64], cells: NDArray[np.intp]) -> list[list[float]]:
+def _overcount_draws(seen: NDArray[np.int64], cells: NDArray[np.intp]) -> Floats:
     """Joint and summed weights come from the same Dirichlet draws, so their errors cancel.
 
     Each cell is judged with Jeffreys' 1/2 on itself. The others share two subjects' worth, or the
@@ -143,7 +156,5 @@ def _overcount_intervals(seen: NDArray[np.int64], cells: NDArray[np.intp]) -> li
         own = random.standard_gamma(0.5 - shared, shape[1])
         joint = log((sizes + own) / (sizes.sum(axis=0) + own))
         excess.append(_summed_logs(sizes, cells, own) - joint)
-    ends: list[list[float]] = np.quantile(
-        DB_PER_NAT * (excess[0] - excess[1]), [0.025, 0.975], axis=1
-    ).T.tolist()
-    return ends
+    draws: Floats = DB_PER_NAT * (excess[0] - excess[1])
+    return draws

@@ -111,7 +111,9 @@ def _forest(pooled: Pooled) -> str:
                 value[both], place[both], colour=palette.ORANGE, shape="diamond", size=160
             ),
         ]
-        axis = charts.Axis(title, (np.floor(10 * low.min()) / 10, 1), percent=True)
+        first = min(int(5 * low.min()), 4)
+        ticks = {fifth / 5: f"{20 * fifth}%" for fifth in range(first, 6)}
+        axis = charts.Axis(title, (first / 5, 1), ticks=ticks)
         panels.append(charts.rows([""] * len(names) if at else names, layers, axis, width=260))
     return charts.svg(*panels, across=2)
 

@@ -65,7 +65,7 @@ class Pooled(CaseSource):
     warnings: Sequence[str]
     notes: Sequence[str]
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         names = ("logit_sensitivity", "logit_specificity")
         errors = np.sqrt(np.diag(self.fit.mean_covariance))
         model: dict[str, Any] = {

@@ -107,7 +107,7 @@ class Study(CaseSource):
     why_no_joint: str | None = None
     notes: Sequence[str] = ()
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         tests = {name: test.to_dict() for name, test in self.tests.items()}
         if self.truth is None:
             return next(iter(tests.values()))

@@ -64,7 +64,7 @@ def read_truth(batch: Batch, column: str, positive: object) -> Truth:
         what = f"there are {len(labels):,} different labels, so this is not a diagnosis"
         raise batch.error(0, column, what, "name the column that says who has the condition")
     codes = _recoded(found, {label: int(label in ill) for label in labels})
-    well = _one_spelling_each([label for label in labels if label not in ill])
+    well = _names_of_absence(labels, ill)
     return Truth(column, ill[-1] if ill else wanted or "yes", well, codes)
 
 
@@ -93,9 +93,11 @@ def _spellings_of(wanted: str, labels: list[str]) -> list[str]:
         return [match_name(wanted, labels, "label")]
 
 
-def _one_spelling_each(labels: list[str]) -> list[str]:
-    are_one = len({read_binary(x) if read_binary(x) is not None else fold(x) for x in labels}) == 1
-    return labels[-1:] if are_one else labels
+def _names_of_absence(labels: list[str], ill: list[str]) -> list[str]:
+    """The other labels; only one of them, if they are all spellings of one word."""
+    well = [label for label in labels if label not in ill]
+    words = {fold(x) if read_binary(x) is None else read_binary(x) for x in well}
+    return well[-1:] if len(words) == 1 and words.isdisjoint(map(fold, ill)) else well
 
 
 def read_results(batch: Batch, column: str) -> Results:

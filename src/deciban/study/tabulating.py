@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,7 +18,7 @@ from deciban.study import paired, roc, subjects
 from deciban.study.accuracy import Counts, Options, why_no_contrast
 from deciban.study.assessing import assess_binary, assess_numbers, assess_outcomes
 from deciban.study.results import DEFAULT_HYPOTHESES, Assessment, Study
-from deciban.study.subjects import MAX_OUTCOMES, MOST_GRADES, Codes, Results, Truth
+from deciban.study.subjects import MAX_OUTCOMES, MOST_GRADES, Codes, Truth
 from deciban.tables import Table, level_text, open_table
 from deciban.tables.cells import looks_like_number
 
@@ -68,6 +68,9 @@ def _read_cuts(cuts: Any) -> dict[str, list[float]]:
     found: dict[str, list[float]] = {}
     with located(field="cut"):
         for name, _, cut in (str(cut).rpartition("=") for cut in _listed(cuts)):
+            if "," in cut:
+                hint = "give each cut on its own, with a point for decimals"
+                raise DecibanError(f"{quoted(cut)} could be one number or several", hint=hint)
             found.setdefault(name, []).append(parse_number(cut))
     return found
 
@@ -138,10 +141,10 @@ class _Subjects:
         self.batch = table.read(used)
         self.weights = subjects.read_counts(self.batch, others[1]) if others[1:] else None
         self.total = self.batch.rows if self.weights is None else int(self.weights.sum())
-        if not 0 < self.total <= MAX_COUNT:
-            raise table.error(
-                f"a study needs from 1 to {MAX_COUNT:.0e} subjects, not {self.total:,}"
-            )
+        if not self.total:
+            raise table.error("there are no subjects", "give a row for each, below the header")
+        if self.total > MAX_COUNT:
+            raise table.error(f"the counts sum to over the limit of {MAX_COUNT:.0e}")
         self.truth = subjects.read_truth(self.batch, others[0], request.positive)
         self.known = self._size(self.truth.codes >= 0)
         if not self.known:
@@ -151,6 +154,7 @@ class _Subjects:
                 n and match_name(n, self.names, "test"): c for n, c in request.cuts.items()
             }
         self.notes: list[str] = []
+        self.unused = set(request.test_positive)
 
     def _size(self, rows: NDArray[np.bool_]) -> int:
         return int(np.count_nonzero(rows) if self.weights is None else self.weights[rows].sum())
@@ -176,7 +180,7 @@ class _Subjects:
         kind = self.table.kinds([name])[name]
         if kind == "category" and name in self.declared:
             return False
-        if self.cuts.get(name) or (kind == "number" and self.cuts.get("")):
+        if self.cuts.get(name):
             return True
         if kind == "number" and len(np.unique(self.batch.numbers(name)[:1000])) > 3:
             return True
@@ -211,7 +215,7 @@ class _Subjects:
         return _Test(assessment, values, cuts)
 
     def _categorical(self, name: str) -> _Test:
-        names, codes = results = subjects.read_results(self.batch, name)
+        names, codes = subjects.read_results(self.batch, name)
         ill, well = self.cross([codes], [len(names)]).T.tolist()
         positive = subjects.positive_result(names, self.request.test_positive, self.truth)
         if positive is None and len(names) == 2 and ill[0] * well[1] != ill[1] * well[0]:
@@ -221,32 +225,39 @@ class _Subjects:
                 "that points to the condition; --test-positive chooses the other."
             )
         if positive is None:
+            if len(names) > 2 and any(read_binary(outcome) for outcome in names):
+                self.notes.append(
+                    f"{name} has {len(names)} results, each with its own weight; for a sensitivity "
+                    "and specificity, say which are positive with --test-positive."
+                )
             return _Test(assess_outcomes(name, names, ill, well, self.options), codes)
-        names, codes = self._as_binary(results, positive)
-        counts = Counts(*self.cross([codes], [2]).T.ravel().tolist())
+        names, sides = self._as_binary(name, names, positive)
+        counts = Counts(
+            *(sum(compress(group, sides == side)) for group in (ill, well) for side in (0, 1))
+        )
+        codes = np.append(sides, np.int8(-1)).take(codes)
         return _Test(assess_binary(name, names, counts, self.options), codes)
 
-    def _as_binary(self, results: Results, positive: str) -> Results:
-        asked = [find_name(label, results.names) for label in self.request.test_positive]
-        sides = [int(name != positive and name not in asked) for name in results.names]
-        names = [
-            " or ".join(n for n, at in zip(results.names, sides, strict=True) if at == side)
-            or unseen
-            for side, unseen in enumerate(
-                [positive, "negative" if positive != "negative" else "other"]
-            )
-        ]
-        return Results(names, np.array([*sides, -1], np.int8).take(results.codes))
+    def _as_binary(self, name: str, outcomes: list[str], positive: str) -> tuple[list[str], Codes]:
+        """The names of the positive and negative results, and which of them each outcome is."""
+        asked = {label: find_name(label, outcomes) for label in self.request.test_positive}
+        self.unused -= {label for label, found in asked.items() if found}
+        counted = [x for x in outcomes if x == positive or x in asked.values()]
+        sides = np.array([outcome not in counted for outcome in outcomes], np.int8)
+        if len(outcomes) == 2 and len(counted) == 1:
+            return outcomes[::-1] if sides[0] else outcomes, sides
+        if len(outcomes) > 1:
+            listed = list_names(map(fmt.named, counted), word="or")
+            self.notes.append(f"In {name}, positive means {listed}.")
+        return ["positive", "negative"], sides
 
     def refuse_unused(self, tests: Sequence[_Test]) -> None:
         """An option that changed nothing is a mistake."""
-        positives = [t.assessment.outcomes[0].name for t in tests if t.assessment.accuracy]
-        for label in self.request.test_positive:
-            if not any(fold(label) in map(fold, [p, *p.split(" or ")]) for p in positives):
-                results = {o.name: None for t in tests for o in t.assessment.outcomes}
-                what = f"no test has the result {quoted(label)}"
-                hint = f"choose from {list_names(results)}, or use --cut for a numeric test"
-                raise DecibanError(what, hint=hint, field="test-positive")
+        if self.unused:
+            results = {o.name: None for test in tests for o in test.assessment.outcomes}
+            what = f"no test has the result {quoted(min(self.unused))}"
+            hint = f"choose from {list_names(results)}, or use --cut for a numeric test"
+            raise DecibanError(what, hint=hint, field="test-positive")
         if self.cuts and not any(test.cuts for test in tests):
             raise DecibanError("no test is numeric", hint="leave it out", field="cut")
 

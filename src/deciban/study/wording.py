@@ -222,9 +222,8 @@ def _joint_table(study: Study) -> Table:
 
 def _joint_sentence(study: Study) -> str:
     tests = list_names(map(fmt.named, study.tests))
-    # With many combinations, one interval in twenty would miss 0 by chance alone.
-    clear = [cell for cell in study.joint if cell.overcount_db.excludes(0)]
-    if not clear or len(clear) <= len(study.joint) // 10:
+    clear = [cell for cell in study.joint if cell.is_clear]
+    if not clear:
         return (
             f"This study shows no clear double counting by {tests}, though the intervals "
             "below say how much it could have missed."

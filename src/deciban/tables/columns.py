@@ -20,6 +20,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
 _FEW_ROWS = 64  # below this, plain Python beats a call into a dataframe library
+_PROBED_ROWS, _CACHED_ROWS = 2000, 32_768
+_GOLDEN_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)  # odd, so it mixes keys and merges none
 _NUMPY_KINDS: dict[str, Kind] = {"b": "category", "M": "date", **dict.fromkeys("fium", "number")}
 
 
@@ -64,7 +66,9 @@ def stated_kind(column: Column) -> Kind | None:
         return "category"  # a pandas categorical or an Arrow dictionary
     if isinstance(column, np.ndarray):
         return _NUMPY_KINDS.get(column.dtype.kind)
-    dtype = as_series(column[:0]).dtype
+    if isinstance(column, CodedText):
+        return None
+    dtype = (column if isinstance(column, pl.Series) else pl.Series(column[:0])).dtype
     if dtype in (pl.String, pl.Null):
         return None
     if dtype in (pl.Date, pl.Datetime):
@@ -79,7 +83,7 @@ def stated_numbers(column: Column) -> Floats | None:
             span = column - np.datetime64(0, "s") if column.dtype.kind == "M" else column
             return np.asarray(span / np.timedelta64(1, "D"))
         return column.astype(np.float64, copy=False) if column.dtype.kind in "fiub" else None
-    if isinstance(column, Coded):
+    if isinstance(column, Coded | CodedText):
         return None
     series = as_series(column)
     if series.dtype in (pl.Date, pl.Datetime):
@@ -112,6 +116,13 @@ def as_series(column: Column) -> pl.Series:
 def as_text(column: Column) -> pl.Series:
     series = as_series(column)
     return series if series.dtype == pl.String else _text_of(*distinct(series))
+
+
+def first_texts(column: Column, rows: int) -> list[str | None]:
+    head = column[:rows]
+    return [
+        cell_text(value) for value in (head if isinstance(head, np.ndarray) else as_series(head))
+    ]
 
 
 def _text_of(values: list[object], codes: Codes) -> pl.Series:
@@ -178,25 +189,50 @@ def _encode_numpy(column: NDArray[Any]) -> tuple[list[Any], Codes]:
             return _occurring(values, np.subtract(column, low, dtype=np.intp))
     if column.dtype.kind == "U" and len(column) > _FEW_ROWS:
         return _encode_polars(pl.Series(column))
-    found, codes = np.unique(column, return_inverse=True)
+    if column.dtype.kind in "fiuMm" and column.itemsize == 8 and len(column) > _FEW_ROWS:
+        examples, codes = _factorize(column.view(np.uint64) * _GOLDEN_MULTIPLIER)
+        found = column[examples]
+    else:
+        found, codes = np.unique(column, return_inverse=True)
     keep_type = column.dtype.kind in "Mm" or column.dtype == np.float32
     return list(found) if keep_type else found.tolist(), codes
 
 
 def _encode_objects(column: NDArray[np.object_]) -> tuple[list[Any], Codes]:
     """Rows mostly share a few objects, and their addresses hash far faster than their text."""
-    pandas = sys.modules.get("pandas")
-    if pandas is None or len(column) <= _FEW_ROWS:
+    if len(column) <= _FEW_ROWS:
         return [_hashable(value) for value in column], np.arange(len(column))
-    addresses = np.frombuffer(column.tobytes(), np.intp)
-    probe = addresses[:2000]
-    if len(np.unique(probe)) > len(probe) / 2 and pandas.api.types.infer_dtype(column) == "string":
+    addresses = np.frombuffer(column.tobytes(), np.uintp)
+    probe, pandas = addresses[:_PROBED_ROWS], sys.modules.get("pandas")
+    unshared = len(np.unique(probe)) > len(probe) / 2
+    if unshared and pandas and pandas.api.types.infer_dtype(column) == "string":
         codes, found = pandas.factorize(column)
         return _occurring([None, *found], codes + 1)
-    codes, found = pandas.factorize(addresses)
-    example = np.empty(len(found), np.intp)
-    example[codes] = np.arange(len(codes))
-    return [_hashable(value) for value in column[example]], codes
+    examples, codes = _factorize(addresses * _GOLDEN_MULTIPLIER)
+    return [_hashable(value) for value in column[examples]], codes
+
+
+def _factorize(keys: NDArray[np.uint64]) -> tuple[NDArray[np.intp], Codes]:
+    """A row that shows each distinct key, and every row's code. The keys must be well mixed.
+
+    Keys seen in a sample are looked up by their top bits; only the other rows are sorted.
+    """
+    step = max(len(keys) // _PROBED_ROWS, 8)
+    common, examples = np.unique(keys[::step], return_index=True)
+    alone = np.append(common[1:] >> 48 != common[:-1] >> 48, True)
+    common, examples = common[alone], examples[alone] * step
+    slots = np.zeros(1 << 16, np.uint16)
+    slots[common >> 48] = np.arange(len(common))
+    codes, missed = np.empty(len(keys), np.int32), np.empty(len(keys), bool)
+    for start in range(0, len(keys), _CACHED_ROWS):
+        rows = slice(start, start + _CACHED_ROWS)
+        codes[rows] = found = slots.take((keys[rows] >> 48).view(np.int64))
+        np.not_equal(common.take(found), keys[rows], out=missed[rows])
+    if not len(others := np.flatnonzero(missed)):
+        return examples, codes
+    _, firsts, inverse = np.unique(keys[others], return_index=True, return_inverse=True)
+    codes[others] = inverse + len(common)
+    return np.concatenate([examples, others[firsts]]), codes
 
 
 def _hashable(value: object) -> object:
@@ -204,18 +240,13 @@ def _hashable(value: object) -> object:
 
 
 def _encode_polars(series: pl.Series) -> tuple[list[Any], Codes]:
-    if len(series) <= _FEW_ROWS and series.dtype != pl.Float32:
-        return [_hashable(value) for value in series.to_list()], np.arange(len(series))
-    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
-        return _encode_objects(np.fromiter(series.to_list(), object, len(series)))
-    if series.dtype.is_float() or (series.dtype.is_integer() and not series.has_nulls()):
+    if series.dtype == pl.Float32:
         return _encode_numpy(series.to_numpy())
-    if series.dtype not in (pl.String, pl.Categorical, pl.Enum):
-        ranks = series.rank("dense") - 1
-        return _with_null(series.drop_nulls().unique().sort().to_list(), ranks)
-    names = pl.Categories.random()
-    coded = series.cast(pl.String).cast(pl.Categorical(names))
-    return _with_null(names.to_series().to_list(), coded.to_physical())
+    if len(series) <= _FEW_ROWS or series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
+        return [_hashable(value) for value in series.to_list()], np.arange(len(series))
+    # Among a million levels, two share a 64-bit hash once in 40 million tables.
+    examples, codes = _factorize(series.hash().to_numpy())
+    return series[examples].to_list(), codes
 
 
 def _with_null(values: list[Any], codes: pl.Series) -> tuple[list[Any], Codes]:

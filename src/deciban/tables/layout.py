@@ -10,6 +10,7 @@ from deciban.tables.cells import is_gap, level_text, looks_like_number
 Row: TypeAlias = Sequence[str]
 
 SAMPLE_ROWS = 200
+TOTALS_NOTE = "Skipped the row of totals at the end."
 _ANSWERS = {"yes", "no", "true", "false", "positive", "negative", "pos", "neg", "+", "-"}
 _TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _BRACKETED = re.compile(r"[(\[].*[)\]]")

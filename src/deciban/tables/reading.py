@@ -8,7 +8,7 @@ import polars as pl
 
 from deciban.errors import DecibanError, quoted
 from deciban.tables.cells import date_text, is_gap, looks_like_number
-from deciban.tables.columns import Column, Floats, Kind, as_text
+from deciban.tables.columns import Column, Floats, Kind, as_text, first_texts
 from deciban.tables.spelling import (
     SPELLINGS,
     Parsed,
@@ -67,10 +67,10 @@ class Reading:
         if kind is None or kind == "category":
             return kind, None
         text = as_text(column)
-        if kind == "number" and has_leading_zero(text):
-            return "category", None
         readings = self._readings(text, kind)
         best = _best(readings)
+        if kind == "number" and has_leading_zero(text, best.values):
+            return "category", None
         if len(self._examples) <= _MANY_VALUES:
             self._examples.update(x for x in best.values[:500].tolist() if x == x)
         if not len(best.strays):
@@ -85,8 +85,8 @@ class Reading:
     def _readings(self, text: pl.Series, kind: Kind) -> dict[str, Parsed]:
         """The text under the spellings that fit it, or under all that were left if none does."""
         spellings = self._spellings[kind]
-        if "number-point" in spellings and (plain := self._plain(text)) is not None:
-            return {"number-point": Parsed(plain, np.empty(0, np.intp))}
+        if kind == "number" and (plain := self._plain(text)):
+            return {plain[0]: Parsed(plain[1], np.empty(0, np.intp))}
         text, readings = tidied(text), {}
         for spelling in sorted(spellings, key=lambda s: s != self._usual):
             parsed = readings[spelling] = parse(text, spelling)
@@ -94,24 +94,36 @@ class Reading:
                 break
         fitting = {s: parsed for s, parsed in readings.items() if not len(parsed.strays)}
         if fitting and (kind == "date" or text.str.contains("[.,]").any()):
-            self._spellings[kind] = list(fitting)
-        if list(fitting) == ["number-comma"]:
-            self._note("Read commas as decimal marks.")
+            self._settle(kind, list(fitting))
         if unit := next((parsed.unit for parsed in fitting.values()), ""):
             how = "as fractions: 1% is 0.01" if unit == "%" else f"without its unit, {unit}"
             self._note(f"Read {self._name} {how}.")
         return fitting or readings
 
-    def _plain(self, text: pl.Series) -> Floats | None:
-        spellings = self._spellings["number"]
-        values = plain_numbers(text)
-        if values is None or len(spellings) == 1:
-            return values
-        if any(part.str.contains(".", literal=True).any() for part in (text.head(50), text)):
-            if self._usual != "number-point":
+    def _plain(self, text: pl.Series) -> tuple[str, Floats] | None:
+        """The fast path, for digits and one decimal mark whose meaning is not in doubt."""
+        left = self._spellings["number"]
+        spelling = left[0] if len(left) == 1 else self._usual or "number-point"
+        if spelling == "number-comma":
+            values = (
+                None
+                if _holds(text, ".")
+                else plain_numbers(text.str.replace(",", ".", literal=True))
+            )
+        else:
+            values = plain_numbers(text)
+        if values is None:
+            return None
+        if len(left) > 1 and _holds(text, "," if spelling == "number-comma" else "."):
+            if self._usual is None:
                 return None  # 1.234 may be over a thousand
-            self._spellings["number"] = ["number-point"]
-        return values
+            self._settle("number", [spelling])
+        return spelling, values
+
+    def _settle(self, kind: Kind, spellings: list[str]) -> None:
+        self._spellings[kind] = spellings
+        if spellings == ["number-comma"]:
+            self._note("Read commas as decimal marks.")
 
     def _refuse_stray(
         self, text: pl.Series, best: Parsed, kind: Kind, blame: Blame, other_way: str
@@ -137,6 +149,10 @@ class Reading:
         )
 
 
+def _holds(text: pl.Series, mark: str) -> bool:
+    return any(part.str.contains(mark, literal=True).any() for part in (text.head(50), text))
+
+
 def _best(readings: dict[str, Parsed]) -> Parsed:
     return min(readings.values(), key=lambda parsed: len(parsed.strays))
 
@@ -152,7 +168,7 @@ def _difference(readings: dict[str, Parsed]) -> int | None:
 
 def _apparent_kind(column: Column) -> Kind | None:
     """What most of the first values look like; None if every value is missing."""
-    cells = [cell.strip() for cell in as_text(column[:60]).to_list() if cell]
+    cells = [cell.strip() for cell in first_texts(column, 60) if cell]
     cells = [cell for cell in cells if not is_gap(cell)]
     if len(cells) < 10 and len(column) > 60:
         cells = tidied(as_text(column)).drop_nulls().head(60).to_list()

@@ -40,7 +40,7 @@ class Source(ABC):
             )
         self.name = name
         self.columns = list(columns)
-        self.notes: dict[str, None] = {}  # an ordered set: every pass makes the same notes
+        self.notes: list[str] = []
 
     @abstractmethod
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
@@ -49,9 +49,6 @@ class Source(ABC):
     def extended(self, added: Mapping[str, Any]) -> Any:
         """The input with more columns, in its own library; None if Polars should stand in."""
         return None
-
-    def note(self, text: str) -> None:
-        self.notes[text] = None
 
 
 def counted_from(file: str | None, start: int) -> Callable[[int], Place]:

@@ -92,11 +92,12 @@ def parse(text: pl.Series, spelling: str) -> Parsed:
     return Parsed(values.to_numpy(), strays, unit.strip())
 
 
-def has_leading_zero(text: pl.Series) -> bool:
-    """Whether any cell starts like 007, and so is a code."""
+def has_leading_zero(text: pl.Series, values: Floats) -> bool:
+    """Whether any cell is written like 007, and so is a code."""
     if text.head(50).str.starts_with(" ").any():
         text = text.str.strip_chars_start()
-    return bool(((text >= "00") & (text < "0:")).any())
+    suspects = text.str.starts_with("0") & pl.Series(values >= 1)
+    return bool(suspects.any() and text.filter(suspects).str.contains(r"^0\d").any())
 
 
 def _without_unit(text: pl.Series) -> tuple[pl.Series, str]:

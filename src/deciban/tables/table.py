@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import accumulate
 from typing import Any, cast
@@ -19,6 +20,7 @@ from deciban.tables.source import Chunk, Place, Source
 from deciban.tables.spelling import SPELLINGS
 
 KINDS = ("number", "date", "category", *SPELLINGS["number"], *SPELLINGS["date"])
+_ROWS_WORTH_THREADS = 20_000
 
 
 class Batch:
@@ -75,6 +77,12 @@ class Batch:
         name = self._table.find(name)
         return self._table._reading(name).values(column, kind, partial(self._blame, name))
 
+    def _judge_all(self, so_far: dict[str, Kind | None]) -> dict[str, Kind | None]:
+        if self.rows < _ROWS_WORTH_THREADS or len(so_far) < 2:
+            return {name: self._judge(name, kind) for name, kind in so_far.items()}
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            return dict(zip(so_far, pool.map(self._judge, so_far, so_far.values()), strict=True))
+
     def _judge(self, name: str, so_far: Kind | None) -> Kind | None:
         reading = self._table._reading(name)
         kind, values = reading.judge(self._column(name), so_far, partial(self._blame, name))
@@ -93,6 +101,7 @@ class Table:
         self._declared: dict[str, str] = {}
         self._kinds: dict[str, Kind] = {}
         self._readings: dict[str, Reading] = {}
+        self._column_notes: set[str] = set()
         self._whole: Batch | None = None
         self.declare(kinds or {})
 
@@ -113,7 +122,7 @@ class Table:
     @property
     def notes(self) -> list[str]:
         """What was skipped or interpreted, as sentences."""
-        return list(self._source.notes)
+        return [*self._source.notes, *sorted(self._column_notes)]
 
     def find(self, name: str) -> str:
         """The column that a name means: exactly, or but for case and spaces."""
@@ -169,11 +178,11 @@ class Table:
         found: dict[str, Kind | None] = {name: None for name in wanted if name not in self._kinds}
         undecided = list(found)
         for batch in self.batches(undecided) if undecided else []:
-            for name in list(undecided):
-                stated = None if found[name] else convert.stated_kind(batch._column(name))
-                found[name] = stated or batch._judge(name, found[name])
-                if stated or found[name] == "category":
-                    undecided.remove(name)
+            stated = {n: convert.stated_kind(batch._column(n)) for n in undecided if not found[n]}
+            found |= stated
+            text = [name for name in undecided if not stated.get(name)]
+            found |= batch._judge_all({name: found[name] for name in text})
+            undecided = [name for name in text if found[name] != "category"]
             if progress:
                 progress(batch.done, "Reading")
             if not undecided and batch.done < 1:
@@ -223,7 +232,9 @@ class Table:
 
         if name not in self._readings:
             source, declared = self._source, self._declared.get(name)
-            reading = Reading(name, declared, source.decimal_mark, whole_column, source.note)
+            reading = Reading(
+                name, declared, source.decimal_mark, whole_column, self._column_notes.add
+            )
             self._readings.setdefault(name, reading)
         return self._readings[name]
 

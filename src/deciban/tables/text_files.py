@@ -10,7 +10,14 @@ from typing import IO, NamedTuple
 from deciban.errors import DecibanError, located
 from deciban.files import decode, os_errors
 from deciban.tables.delimited import Dialect, find_separator, records, sample, whole_records
-from deciban.tables.layout import SAMPLE_ROWS, decimal_mark, find_header, is_blank, is_total
+from deciban.tables.layout import (
+    SAMPLE_ROWS,
+    TOTALS_NOTE,
+    decimal_mark,
+    find_header,
+    is_blank,
+    is_total,
+)
 from deciban.tables.source import Chunk, Place, Source
 
 CHUNK_BYTES = 16 << 20
@@ -57,7 +64,7 @@ class _Text(Source):
         if not any(header.names):
             raise DecibanError("there is no table here: no column has a name", file=name)
         super().__init__(name, [column for column in header.names if column])
-        self.notes = dict.fromkeys(header.notes)
+        self.notes = header.notes
         self.decimal_mark = decimal_mark(self._sample) or ("." if separator in ",\x1f" else None)
         self._dialect = Dialect(name, separator, header.names, keep_empty_rows)
         self._first_line = found[header.data_start - 1][1] if header.data_start else 1
@@ -116,7 +123,7 @@ class TextFile(_Text):
             lines.pop()
         rows = sample(b"".join(lines[-1:]).decode(errors="replace"), separator)
         if rows and len(lines) > 2 and is_total(rows[0], self._others(lines[:-1])):
-            self.note("Skipped the row of totals at the end.")
+            self.notes.append(TOTALS_NOTE)
             lines.pop()
         return sum(map(len, lines))
 

@@ -9,7 +9,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 from deciban.errors import DecibanError
 from deciban.names import match_name
 from deciban.tables.cells import cell_text
-from deciban.tables.layout import SAMPLE_ROWS, find_header, is_blank, is_total
+from deciban.tables.layout import SAMPLE_ROWS, TOTALS_NOTE, find_header, is_blank, is_total
 from deciban.tables.source import Chunk, Place, Source
 
 
@@ -18,11 +18,11 @@ class Sheet(Source):
         rows, notes = _read(name, file, sheet)
         header = find_header(rows[:SAMPLE_ROWS])
         super().__init__(name, [column for column in header.names if column])
-        self.notes = dict.fromkeys(notes + header.notes)
+        self.notes = notes + header.notes
         while is_blank(rows[-1]):
             rows.pop()
         if len(rows) > header.data_start + 2 and is_total(rows[-1], rows[:-1]):
-            self.note("Skipped the row of totals at the end.")
+            self.notes.append(TOTALS_NOTE)
             rows.pop()
         kept = range(header.data_start, len(rows))
         self._lines = [i + 1 for i in kept if keep_empty or not is_blank(rows[i])]
