@@ -329,6 +329,7 @@ class Ledger(Result):
         has_prior = self.log_prior is not None
         pair = self.sides()
         moves = f"from {fmt.decibans(self.prior_db or 0)} to {fmt.decibans(self.db)}"
+        rest = " The others keep their proportions." if has_prior else " The others share equally."
         panels = sorted({0, *self._shown()} - {self.reference})
         figures = [
             Figure(
@@ -342,7 +343,7 @@ class Ledger(Result):
                 "prior",
                 f"The chance of {fmt.named(name)} for every prior",
                 f"The evidence weighs {fmt.decibans(weight_db)} for {fmt.named(name)} whatever the "
-                "prior, so the answer rises with the prior.",
+                f"prior, so the answer rises with the prior.{rest * (len(self.hypotheses) > 2)}",
                 partial(draw, "prior", weight_db, prior_db if has_prior else None),
                 in_report=not has_prior,
             ),

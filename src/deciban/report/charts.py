@@ -213,6 +213,7 @@ def _quantity(axis: Axis) -> Spec:
         places = [float(place) for place in axis.ticks]
         texts = json.dumps(list(axis.ticks.values()))
         guide |= {"values": places, "labelExpr": f"{texts}[indexof({places}, datum.value)]"}
+        guide |= {"labelOverlap": "greedy", "labelFlush": False}
         del guide["tickCount"]
     return {"scale": scale, "axis": guide}
 

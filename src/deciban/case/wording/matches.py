@@ -135,6 +135,8 @@ def _pool_table(weighing: Weighing, match: Match, counts: bool) -> Table:
         f"Chance of {first}": [fmt.percent_of_db(pool.posterior_db) for pool in pools],
     }
     note = f"Each of these people is taken to be as likely beforehand as {fmt.named(first)}."
+    if match.lab_error.value or not match.lab_error.is_exact:
+        note += " The last column allows for laboratory error as well as chance."
     if len(weighing.hypotheses) > 2:
         others = (
             "are as likely as that too"

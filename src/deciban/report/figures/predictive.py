@@ -22,7 +22,7 @@ def draw(
     ruler = Ruler(prevalences_db[0], prevalences_db[-1], 10, 0, WIDTH)
     layers = [charts.line(prevalences_db, np.array(y, float), label) for label, y in curves.items()]
     if ppv is not None:
-        text = f"{fmt.percent(ppv)} at a prevalence of {fmt.percent_of_db(prevalence_db)}"
+        text = f"{fmt.percent(ppv)} here"
         layers += [
             charts.points(prevalence_db, ppv, colour=INK, size=90),
             charts.labels(prevalence_db, ppv, text, dx=10, dy=14 if ppv > 0.06 else -14),
