@@ -1,16 +1,16 @@
-from typing import Annotated
-
-import typer
+import click
 
 
-def serve(
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, metavar="N", help="The port. 0 takes any free one."),
-    ] = None,
-    browser: Annotated[bool, typer.Option(help="Open the page in a browser.")] = True,
-) -> None:
-    """Open the workbench: a page that runs on this computer, and needs no network."""
+@click.command()
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    metavar="N",
+    help="By default 8357, or any free one if that is busy.",
+)
+@click.option("--no-browser", is_flag=True, help="Only print the page's address.")
+def serve(port: int | None, no_browser: bool) -> None:
+    """Open the workbench: a page that runs on this computer and needs no network."""
     from deciban.web.server import run
 
-    run(port, open_browser=browser)
+    run(port, open_browser=not no_browser)
