@@ -13,7 +13,7 @@ from functools import reduce
 from itertools import chain, islice
 from operator import add
 from tempfile import TemporaryFile, gettempdir
-from typing import IO, Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import IO, Any, NamedTuple, Protocol, TypeVar
 
 from deciban.errors import DecibanError
 from deciban.files import os_errors
@@ -127,7 +127,7 @@ class LocalSource:
         return LocalRows[Part](read, self.tick)
 
 
-class LocalRows(Generic[T]):
+class LocalRows(Rows[T]):
     """Batches on this machine. `read` gives each input with the share of the pass it completes."""
 
     def __init__(

@@ -5,14 +5,12 @@ diagonal for terms too large for any block, and is solved by conjugate gradients
 blocks as the preconditioner (Nocedal and Wright, *Numerical Optimization*, 2006, section 7.1).
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy import sparse
 from scipy.linalg import lapack
-from scipy.sparse.linalg import LinearOperator, cg
 
 from deciban.learn.arrays import Floats, Integers
 from deciban.learn.fit.basis import Design
@@ -21,6 +19,7 @@ from deciban.learn.fit.sums import Cases, Prediction, Sums
 LONGEST_STEP = 3.0  # nats, for a bin on its own
 DENSE_UNKNOWNS = 1600
 BLOCK_UNKNOWNS = 600
+MOST_PRODUCTS = 60
 COVARIANCES_AT_ONCE = 4_000_000
 
 
@@ -206,26 +205,28 @@ class Posterior:
                 return np.asarray(along.T @ along)
         return None
 
-    def solve(self, right: Floats, guess: Floats | None = None) -> Floats:
+    def solve(self, right: Floats, guess: Floats | None = None, within: float = 1e-3) -> Floats:
+        """Conjugate gradients stop when the share `within` of the possible gain is left."""
         if self.curvature.dense:
             return self._precondition(right)
+        solution = np.zeros(right.shape) if guess is None else guess
+        residual = right if guess is None else right - self._times(guess)
+        direction = self._precondition(residual)
+        left = np.vdot(residual, direction)
+        enough = within * np.vdot(right, self._precondition(right))
+        for _ in range(MOST_PRODUCTS):
+            if left <= enough:
+                break
+            response = self._times(direction)
+            length = left / np.vdot(direction, response)
+            solution, residual = solution + length * direction, residual - length * response
+            steepest = self._precondition(residual)
+            left, before = np.vdot(residual, steepest), left
+            direction = steepest + left / before * direction
+        return solution
 
-        def operator(function: Callable[[Floats], Floats]) -> LinearOperator:
-            return LinearOperator(
-                (right.size, right.size),
-                lambda flat: function(flat.reshape(right.shape)).ravel(),
-                dtype=float,
-            )
-
-        solution, _ = cg(
-            operator(lambda x: self.curvature.times(x) + self.precision[:, None] * x),
-            right.ravel(),
-            None if guess is None else guess.ravel(),
-            M=operator(self._precondition),
-            rtol=0.01,
-            maxiter=60,
-        )
-        return np.asarray(solution.reshape(right.shape))
+    def _times(self, coefficients: Floats) -> Floats:
+        return self.curvature.times(coefficients) + self.precision[:, None] * coefficients
 
     def _precondition(self, right: Floats) -> Floats:
         solution = right / (self.curvature.diagonal + self.precision)[:, None]

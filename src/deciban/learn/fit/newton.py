@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.learn.arrays import Floats
+from deciban.learn.arrays import Floats, sum_by
 from deciban.learn.fit.basis import Design, Shape
 from deciban.learn.fit.curvature import Curvature, Posterior, hessian_blocks, is_dense
 from deciban.learn.fit.sums import Cases, Sums, contrasts, grouped_sums
@@ -18,7 +18,7 @@ from deciban.learn.rows import Summable
 
 FIRST_VARIANCE = 0.1
 FLAT = 1e8  # the intercept's prior variance
-POOLED_FREEDOM = 6  # how hard a column's variance leans on those of the other columns
+POOLED_FREEDOM = 4  # how hard a column's variance leans on those of the other columns
 MOST_GROWTH = 4  # of a variance in one step, since the quadratic holds only nearby
 MOST_STEPS = 25
 SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
@@ -79,10 +79,17 @@ def next_variance(design: Design, coefficients: Floats, posterior: Posterior) ->
     terms = np.repeat(np.arange(len(design.bases)), np.diff(design.component_starts))
     parts, part = np.unique(terms * len(Shape) + shapes, return_inverse=True)
     term, shape = np.divmod(parts, len(Shape))
-    freedom = np.bincount(part, posterior.determined) * coefficients.shape[1]
-    squares = np.bincount(part, (coefficients**2).sum(axis=1))
-    pooled = (np.bincount(shape, squares) + FIRST_VARIANCE) / (np.bincount(shape, freedom) + 1)
+    freedom = sum_by(part, posterior.determined) * coefficients.shape[1]
+    squares = sum_by(part, (coefficients**2).sum(axis=1))
     lean = POOLED_FREEDOM / np.array([basis.copies for basis in design.bases])[term]
+    # The pooled variance is the scale of an inverse chi-squared prior, by maximum likelihood.
+    # A plain mean would let one strong column loosen the prior of hundreds of idle ones.
+    say = np.ones(len(parts))
+    for _ in range(8):
+        pooled = (sum_by(shape, say * squares) + FIRST_VARIANCE) / (
+            sum_by(shape, say * freedom) + 1
+        )
+        say = 1 / (1 + squares / (lean * pooled[shape]))
     variance = (squares + lean * pooled[shape]) / (freedom + lean)
     variance[0] = FLAT
     return np.asarray(variance[part])
@@ -93,7 +100,7 @@ def newton_step(start: Estimate, sums: Sums, curvature: Curvature) -> Fit:
     design, coefficients = start.design, start.coefficients
     gradient = design.matrix.T @ sums.residual
     posterior = Posterior(curvature, 1 / start.variance)
-    step = posterior.solve(gradient - coefficients / start.variance[:, None])
+    step = posterior.solve(gradient - coefficients / start.variance[:, None], within=0.01)
     variance = next_variance(design, coefficients + step, posterior)
     variance = np.minimum(variance, MOST_GROWTH * start.variance)
     posterior = Posterior(curvature, 1 / variance)
@@ -109,7 +116,7 @@ def nearest_monotone(design: Design, coefficients: Floats, posterior: Posterior)
         return coefficients
     from scipy.optimize import nnls
 
-    pushes = np.hstack([posterior.solve(rise[:, None]) for rise in rises])
+    pushes = np.hstack([posterior.solve(rise[:, None], within=1e-8) for rise in rises])
     response = rises @ pushes
     variance, axes = np.linalg.eigh((response + response.T) / 2)
     spread = np.sqrt(np.maximum(variance, 1e-10 * variance[-1]))
@@ -156,7 +163,7 @@ def fit_rows(
     It ends with a step smaller than `noise` times the weights' own sampling error.
     """
     design = estimate.design
-    in_sample = np.bincount(sample.bins.ravel(), minlength=design.bin_starts[-1])
+    in_sample = sum_by(sample.bins.ravel(), None, design.bin_starts[-1])
     trusted = np.minimum(in_sample / TRUSTED_ROWS, 1)
     can_be_exact = is_dense(design, estimate.coefficients.shape[1])
 

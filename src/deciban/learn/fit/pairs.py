@@ -55,7 +55,7 @@ def choose_pairs(
         sides.append(
             _number_side(column, counts[column], ranges)
             if ranges
-            else _level_side(column, counts[column], own[column][:, 0])
+            else _level_side(column, counts[column])
         )
     prediction = Prediction(cases, weights)
     residual, information = prediction.residual(), prediction.information()
@@ -102,16 +102,13 @@ def _number_side(column: int, counts: Floats, ranges: int) -> Side:
     return _side(column, group, grouped, prior)
 
 
-def _level_side(column: int, counts: Floats, weights: Floats) -> Side:
-    """Too many levels for a grid are merged with their neighbours in weight."""
+def _level_side(column: int, counts: Floats) -> Side:
+    """The rarer levels share one group. Merging by weight would fit the labels twice."""
     filled = np.flatnonzero(counts[:-1])
-    merged = np.arange(len(filled))
-    if len(filled) > GROUPS:
-        filled = filled[np.argsort(weights[filled].round(9), kind="stable")]
-        middle = (np.cumsum(counts[filled]) - counts[filled] / 2) / counts.sum()
-        merged = np.unique((middle * GROUPS).astype(int), return_inverse=True)[1]
-    group = np.full(len(counts), merged.max() + 1)
-    group[filled] = merged
+    commonest = np.sort(filled[np.argsort(-counts[filled].round(6), kind="stable")[: GROUPS - 1]])
+    group = np.full(len(counts), min(len(filled), GROUPS))
+    group[filled] = len(commonest)
+    group[commonest] = np.arange(len(commonest))
     grouped = sum_by(group, counts)
     return _side(column, group, grouped, np.eye(len(grouped))[:, :-1])
 

@@ -14,6 +14,7 @@ from scipy import sparse
 from deciban.learn.arrays import Floats, Integers
 
 ENTRIES_AT_ONCE = 400_000  # keeps a piece's indicator matrix in the processor's cache
+_ONES = np.ones(ENTRIES_AT_ONCE)
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Cases:
         return self.counted(self.count - self.held)
 
     def pieces(self) -> list["Cases"]:
-        rows = max(1024, ENTRIES_AT_ONCE // self.bins.shape[1])
+        rows = min(ENTRIES_AT_ONCE // self.bins.shape[1], 32_768)
         return [self[start : start + rows] for start in range(0, max(len(self), 1), rows)]
 
 
@@ -86,13 +87,8 @@ def indicators(bins: Integers, size: int) -> Any:
     """A sparse (rows, size) matrix with a one for each of a row's bins."""
     rows, terms = bins.shape
     starts = np.arange(0, bins.size + 1, terms, dtype=np.int32)
-    entries = _ones(1 << bins.size.bit_length())[: bins.size]
+    entries = _ONES[: bins.size] if bins.size <= len(_ONES) else np.ones(bins.size)
     return sparse.csr_array((entries, bins.astype(np.int32).ravel(), starts), shape=(rows, size))
-
-
-@cache
-def _ones(size: int) -> Floats:
-    return np.ones(size)
 
 
 class Prediction:
