@@ -1,13 +1,13 @@
 """Barriers whose exact error rates come as close as they can to those asked for."""
 
 import math
-from collections.abc import Callable
 from functools import cache
 
+import numpy as np
 from scipy.special import ndtri
 
 from deciban.errors import DecibanError
-from deciban.scale import DB_PER_NAT
+from deciban.scale import DB_PER_NAT, Floats
 from deciban.sequential.barriers import Barriers
 from deciban.sequential.exact.quadrature import OVERSHOOT
 from deciban.sequential.search import root
@@ -19,15 +19,22 @@ NEAREST, RESOLUTION, HEADROOM = 10, 10, 60_000
 """In ticks: the least barrier, how closely a jump in an error rate is located, and how far past
 Wald's bound a barrier may go before the test is a fixed-size one in all but name."""
 CLOSE_ENOUGH = 5e-4
-Shape = Callable[[float, float], Barriers]
 
 
 def calibrate(
-    walk: Walk, alpha: float, beta: float, closed: bool = False, max_n: int | None = None
+    walk: Walk,
+    alpha: float,
+    beta: float,
+    closed: bool = False,
+    max_n: int | None = None,
+    cautious: bool = True,
 ) -> Barriers:
-    """Wald's test or, if `closed`, Lorden's 2-SPRT (1976), ended at `max_n` if that is given."""
+    """Wald's test or, if `closed`, Lorden's 2-SPRT (1976), ended at `max_n` if that is given.
+
+    If `cautious`, the targets leave room for any error in computing the error rates.
+    """
     tilt = hardest_tilt(walk, alpha, beta) if closed else None
-    free = _Search(walk, alpha, beta, tilt, None, 0.0)
+    free = _Search(walk, alpha, beta, tilt, cautious)
     if max_n is None:
         return free.run()
     if closed and (barriers := free.run()).max_n <= max_n:  # type: ignore[operator]
@@ -42,11 +49,15 @@ def calibrate(
     while not walk.fixed_works(max_n, alpha, beta) and max_n > fixed_n:
         max_n -= 1 + (max_n - fixed_n) // 200
     least, most = walk.fixed_cuts(max_n, alpha, beta)
-    return _Search(walk, alpha, beta, tilt, max_n, (least + most) / 2).run()
+    return _Search(walk, alpha, beta, tilt, cautious, max_n, (least + most) / 2).run()
 
 
 def hardest_tilt(walk: Walk, alpha: float, beta: float) -> float:
-    """The truth between the hypotheses from which ruling out either takes as long."""
+    """The truth that a closed plan is built around.
+
+    It lies, in logits, halfway from the middle to the truth from which ruling out either
+    hypothesis takes as long. With unequal error rates that gives the least worst-case mean.
+    """
     quantiles = [max(-float(ndtri(error)), 0.3) for error in (alpha, beta)]
 
     def imbalance(logit: float) -> float:
@@ -55,7 +66,7 @@ def hardest_tilt(walk: Walk, alpha: float, beta: float) -> float:
         from_h0, from_h1 = (max(side * mean - cumulant, 0) for side in (tilt, tilt - 1))
         return quantiles[1] * math.sqrt(from_h0) - quantiles[0] * math.sqrt(from_h1)
 
-    return 1 / (1 + math.exp(-min(max(root(imbalance, 0, 0.5, 8), -3), 3)))
+    return 1 / (1 + math.exp(-min(max(root(imbalance, 0, 0.5, 8), -3), 3) / 2))
 
 
 class _Search:
@@ -67,11 +78,12 @@ class _Search:
         alpha: float,
         beta: float,
         tilt: float | None,
-        max_n: int | None,
-        cut: float,
+        cautious: bool,
+        max_n: int | None = None,
+        cut: float = 0.0,
     ) -> None:
         self.walk, self.tilt, self.max_n, self.cut = walk, tilt, max_n, cut
-        self.targets = alpha, beta
+        self.targets, self.cautious = (alpha, beta), cautious
         self.excess = cache(self._excess)
         overshoot = OVERSHOOT * min(math.sqrt(walk.moments(walk.tilted(0.5))[1]), 1)
         if tilt is None:
@@ -101,16 +113,15 @@ class _Search:
     def _excess(self, side: int, upper: int, lower: int) -> float:
         """The log of an error rate over its target, allowing for the method's own error."""
         barriers = self.barriers(upper, lower)
-        stops = self.walk.stops(barriers, self.walk.h1 if side else self.walk.h0)
-        error = max(stops.p_h0 if side else stops.p_h1, 1e-300)
-        return math.log(error / self.targets[side]) + self.walk.method(barriers).error + 1e-9
+        error = max(self.walk.error(barriers, bool(side)), 1e-300)
+        room = self.walk.method(barriers).error if self.cautious else 0
+        return math.log(error / self.targets[side]) + room + 1e-9
 
     def at(self, side: int, ticks: int) -> float:
         return self.excess(side, *((self.ticks[0], ticks) if side else (ticks, self.ticks[1])))
 
     def run(self) -> Barriers:
-        for side in (0, 1, 0, 1):
-            self.ticks[side] = self.stepped(side, self.ticks[side], self.slopes[side])
+        self.approach()
         for turn in range(200):
             before = list(self.ticks)
             for side in (0, 1):
@@ -123,6 +134,27 @@ class _Search:
             if (safe and settled) or self.ticks == before:
                 break
         return self.barriers(*self.ticks)
+
+    def approach(self) -> None:
+        """Move both barriers at once by Broyden's method, for as long as that clearly helps."""
+        alpha, beta = self.targets
+        coupling = [[-1, beta], [alpha, -1]] if self.tilt is None else [[-1.1, 0.4], [0.2, -1.1]]
+        jacobian, misses = np.array(coupling) * self.slopes, self.misses()
+        for _ in range(8):
+            if np.abs(misses).max() <= CLOSE_ENOUGH / 2 or np.linalg.det(jacobian) <= 0:
+                return
+            ticks = self.ticks
+            move = np.clip(np.linalg.solve(jacobian, -misses), -8000, 8000).round()
+            self.ticks = np.clip(ticks + move, NEAREST, self.farthest).astype(int).tolist()
+            move, now = np.subtract(self.ticks, ticks), self.misses()
+            if now @ now >= misses @ misses:
+                self.ticks = ticks
+                return
+            jacobian += np.outer(now - misses - jacobian @ move, move) / (move @ move)
+            misses = now
+
+    def misses(self) -> Floats:
+        return np.array([self.excess(side, *self.ticks) + CLOSE_ENOUGH / 2 for side in (0, 1)])
 
     def stepped(self, side: int, ticks: int, slope: float) -> int:
         """A Newton step, aimed just inside the target."""

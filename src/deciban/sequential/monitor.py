@@ -269,7 +269,9 @@ class WaldMonitor(Monitor):
         mean = self.process.estimate(self.totals)
         if not mean and self.plan.family.name == "exponential":
             return super().estimate()
-        return Stopped(walk, self.plan.barriers, int(self._n), mean, span).estimate(self._weight)
+        return Stopped(walk.hasty(), self.plan.barriers, int(self._n), mean, span).estimate(
+            self._weight
+        )
 
 
 class ArmMonitor(Monitor):

@@ -1,7 +1,7 @@
 """Checking observations, whether they come from Python or from a table."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -101,9 +101,16 @@ def _check_range(values: Floats, family: Family, role: str, blame: Blame) -> Non
 def _numbers(
     given: Any, read: Callable[[str], float], family: Family, role: str, named: bool = False
 ) -> Floats:
-    if isinstance(given, Iterable) and not isinstance(given, Sequence) and not _is_array(given):
+    if (
+        isinstance(given, Iterable)
+        and not isinstance(given, str)
+        and not hasattr(given, "__array__")
+    ):
         given = list(given)
-    array = np.atleast_1d(np.asarray(given, dtype=object if _is_ragged(given) else None))
+    try:
+        array = np.atleast_1d(given)
+    except ValueError:  # an item is itself a list, and is refused below
+        array = np.array(given, dtype=object)
     if array.ndim > 1:
         raise DecibanError("observations must be a flat list", field=role)
     if array.dtype.kind in "biuf" and not named:
@@ -120,14 +127,6 @@ def _numbers(
 
 
 _MISSING = ("None", "nan", "<NA>", "")
-
-
-def _is_array(given: object) -> bool:
-    return hasattr(given, "__array__")
-
-
-def _is_ragged(given: Any) -> bool:
-    return isinstance(given, list | tuple) and bool(given) and isinstance(given[0], list | tuple)
 
 
 def _number_or(text: str, read: Callable[[str], float]) -> float:

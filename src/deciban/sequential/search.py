@@ -35,7 +35,7 @@ def root(
         if at_far == at_near:
             break
         move = at_far * (near - far) / (at_far - at_near)
-        if abs(move) < 1e-6 * stride:
+        if abs(move) < 1e-4 * stride:
             return far + move
         at_new = rising(far + move)
         near, at_near = (far, at_far) if at_new * at_far < 0 else (near, at_near / 2)

@@ -106,15 +106,17 @@ class WaldPlan(Plan):
     def designs(self) -> dict[str, Design]:
         """This plan, and the open, closed and fixed-size ones that it is not."""
         own = "closed" if self.closed else "cut off" if self.max_n else "open"
-        found = {own: self._design(self.barriers)}
+        h0, h1, walk = self.under_h0, self.under_h1, self.walk.hasty()
+        exact = h0.p_accept_h1, h1.p_accept_h0, h0.mean_n, h1.mean_n
+        found = {own: Design(*exact, *self._design(walk, self.barriers)[4:])}
         if self.errors and (n := self.fixed_n):
             for name in (name for name in ("open", "closed") if name != own):
-                found[name] = self._design(calibrate(self.walk, *self.errors, name == "closed"))
+                barriers = calibrate(walk, *self.errors, name == "closed", cautious=False)
+                found[name] = self._design(walk, barriers)
             found["fixed"] = Design(None, None, n, n, n, None, n, "fixed size")
         return found
 
-    def _design(self, barriers: Barriers) -> Design:
-        walk = self.walk
+    def _design(self, walk: Walk, barriers: Barriers) -> Design:
         h0, h1 = walk.stops(barriers, walk.h0), walk.stops(barriers, walk.h1)
 
         def mean_n(tilt: float) -> float:

@@ -5,8 +5,9 @@ Each pair of hypotheses spans an exponential family: tilt 0 is h0, tilt 1 is h1.
 
 import math
 from abc import ABC, abstractmethod
+from copy import copy
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -18,8 +19,10 @@ from deciban.sequential.search import first_true
 
 Truth = Any
 """A mean, or for categories an array of shares."""
-PATIENCE = 0.6
-"""Estimated seconds beyond which a walk's steps are taken to be normal."""
+PATIENCE, HASTE = 0.5, 0.025
+"""Estimated seconds beyond which a walk's steps are taken to be normal: for a plan's own error
+rates, and for what is worked out many times over and need not be as exact."""
+APPROXIMATE, GRIDDED = "normal approximation", "recursion on a grid"
 
 
 class Method(NamedTuple):
@@ -29,12 +32,10 @@ class Method(NamedTuple):
 
 
 class Walk(ABC):
+    patience = PATIENCE
+
     def __init__(self, h0: Truth, h1: Truth) -> None:
         self.h0, self.h1 = h0, h1
-
-    @abstractmethod
-    def weigh(self, values: Floats, trials: Floats | float = 1.0) -> Floats:
-        """The weight of each value in nats; with `trials`, a value is the sum of so many."""
 
     @abstractmethod
     def tilted(self, tilt: float) -> Truth:
@@ -71,6 +72,16 @@ class Walk(ABC):
             variance = 2 * abs(mean)  # as for any normal weight; it keeps Wald's bounds true
         return quadrature.stops(barriers, mean, max(variance, 1e-3 * mean * mean))
 
+    def error(self, barriers: Barriers, under_h1: bool) -> float:
+        """The chance of the wrong verdict under one of the hypotheses."""
+        stops = self.stops(barriers, self.h1 if under_h1 else self.h0)
+        return stops.p_h0 if under_h1 else stops.p_h1
+
+    def hasty(self) -> Self:
+        walk = copy(self)
+        walk.patience = HASTE
+        return walk
+
     def horizon(self, barriers: Barriers) -> int:
         return barriers.horizon(*self.moments(self.tilted(0.5)))
 
@@ -87,9 +98,6 @@ class Walk(ABC):
         """The smallest fixed-size test, without randomising, that meets both error rates."""
         works = partial(self.fixed_works, alpha=alpha, beta=beta)
         return first_true(works, self.fixed_guess(alpha, beta), 1)
-
-
-APPROXIMATE = "normal approximation"
 
 
 class SumWalk(Walk):
@@ -118,6 +126,7 @@ class SumWalk(Walk):
         self.per_step = self.log_partition(h0) - self.log_partition(h1)
 
     def weigh(self, values: Floats, trials: Floats | float = 1.0) -> Floats:
+        """The weight of each value in nats; with `trials`, a value is the sum of so many."""
         return self.per_unit * values + self.per_step * trials
 
     def tilted(self, tilt: float) -> float:
@@ -161,7 +170,7 @@ class CountWalk(SumWalk):
         return lattice.Strip(barriers.mirrored(), -per_count, -per_step), True
 
     def method(self, barriers: Barriers) -> Method:
-        if self._strip(barriers)[0].seconds(self.horizon(barriers)) > PATIENCE:
+        if self._strip(barriers)[0].seconds(self.horizon(barriers)) > self.patience:
             return Method(APPROXIMATE, abs(self.per_unit))
         return Method("lattice recursion")
 
@@ -170,6 +179,13 @@ class CountWalk(SumWalk):
         horizon = barriers.horizon(*self.moments(truth))
         found = lattice.stops(strip, self._counted(truth)[2], horizon, detail)
         return found.mirrored() if mirrored else found
+
+    def error(self, barriers: Barriers, under_h1: bool) -> float:
+        strip, mirrored = self._strip(barriers.tied())
+        if barriers.parallel or strip.low.slope > 100 or self.method(barriers).name == APPROXIMATE:
+            return super().error(barriers, under_h1)
+        spread = self._counted(self.h1 if under_h1 else self.h0)[2]
+        return lattice.chance(strip, spread, above=under_h1 == mirrored)
 
     def _sides(self, alpha: float, beta: float) -> tuple[float, float, float, float]:
         """The lower mean and the error allowed under it, then the same for the higher."""
@@ -296,7 +312,7 @@ class ExponentialWalk(SumWalk):
         return float(self.weigh(sums[0], n)), float(self.weigh(sums[1], n))
 
     def method(self, barriers: Barriers) -> Method:
-        if arrivals.seconds(barriers, self.per_step) > PATIENCE / 2:
+        if arrivals.seconds(barriers, self.per_step) > self.patience / 2:
             return Method(APPROXIMATE, abs(self.per_step))
         return Method("lattice recursion")
 
@@ -343,7 +359,7 @@ class NormalWalk(SumWalk):
 
     def method(self, barriers: Barriers) -> Method:
         grouped = quadrature.group_size(barriers, (self.per_unit * self.sigma) ** 2) > 1
-        return Method("quadrature", 2e-3 if grouped else 0.0)
+        return Method("quadrature", 2e-4 if grouped else 0.0)
 
     def _stops(self, barriers: Barriers, truth: float, detail: Detail) -> Stops:
         return quadrature.stops(barriers, *self.moments(truth))
@@ -358,8 +374,10 @@ class CategoricalWalk(Walk):
         two = max(np.ptp(self.steps[self.gains]), np.ptp(self.steps[~self.gains])) < 1e-12
         self.coin = BernoulliWalk(h0[self.gains].sum(), h1[self.gains].sum()) if two else None
 
-    def weigh(self, values: Floats, trials: Floats | float = 1.0) -> Floats:
-        return self.steps[values.astype(np.intp)]
+    def hasty(self) -> Self:
+        walk = super().hasty()
+        walk.coin = self.coin and self.coin.hasty()
+        return walk
 
     def tilted(self, tilt: float) -> Floats:
         shares: Floats = special.softmax(np.log(self.h0) + tilt * self.steps)
@@ -395,12 +413,20 @@ class CategoricalWalk(Walk):
     def method(self, barriers: Barriers) -> Method:
         if self.coin:
             return self.coin.method(barriers)
-        if scores.seconds(self.horizon(barriers), len(self.steps)) > PATIENCE / 2:
-            skew = self.h0 @ np.abs(self.steps) ** 3 / (self.h0 @ self.steps**2)
-            return Method(APPROXIMATE, float(skew))
-        return Method("recursion over weights", 2e-3)
+        horizon = self.horizon(barriers)
+        can_grid = barriers.parallel and 2 < horizon <= scores.LONGEST_GRIDDED
+        skew = float(self.h0 @ np.abs(self.steps) ** 3 / (self.h0 @ self.steps**2))
+        pitch = barriers.width / scores.CELLS if can_grid else math.inf
+        # It is worth waiting longer where the other ways are rough.
+        patience = PATIENCE if min(skew, pitch) > 0.02 else min(self.patience, 0.15)
+        if scores.seconds(horizon, len(self.steps)) <= patience:
+            return Method("recursion over weights", 2e-3)
+        return Method(GRIDDED, pitch) if pitch < skew else Method(APPROXIMATE, skew)
 
     def _stops(self, barriers: Barriers, truth: Floats, detail: Detail) -> Stops:
         if self.coin:
             return self.coin._stops(barriers, truth[self.gains].sum(), detail)
+        if self.method(barriers).name == GRIDDED:
+            horizon = barriers.horizon(*self.moments(truth))
+            return scores.gridded_stops(barriers, self.steps, truth, horizon)
         return scores.stops(barriers, self.steps, truth)

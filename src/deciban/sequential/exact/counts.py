@@ -23,16 +23,20 @@ class Spread(NamedTuple):
 
 
 def binomial(rate: float, size: int, k: Floats) -> Spread:
+    """`k` must start at 1."""
     rate = min(max(rate, 1e-300), 1 - 1e-16)
-    seen = k[: size + 1]
-    ratios = np.log((size + 1 - seen[:-1]) / seen[:-1]) + math.log(rate / (1 - rate))
-    exactly, reached, when = np.zeros((3, len(k)))
-    exactly[1 : len(seen)] = ratios.cumsum()
-    exactly[: len(seen)] = np.exp(exactly[: len(seen)] + size * math.log1p(-rate))
-    seen = k[:size]
-    reached[:size] = special.betainc(seen, size + 1 - seen, rate)
-    when[:size] = seen / rate * special.betainc(seen + 1, size + 1 - seen, rate)
-    return Spread(exactly, reached, exactly.cumsum(), when)
+    last = min(len(k), size + 1)
+    ratios = np.log((size + 1 - k[: last - 1]) / k[: last - 1]) + math.log(rate / (1 - rate))
+    exactly = np.zeros(len(k) + 2)
+    exactly[1:last] = ratios.cumsum()
+    exactly[:last] = np.exp(exactly[:last] + size * math.log1p(-rate))
+    if size >= len(k):
+        exactly[-2] = exactly[-3] * (size + 1 - len(k)) / len(k) * rate / (1 - rate)
+        exactly[-1] = special.betainc(len(k) + 1, size - len(k), rate) if size > len(k) else 0
+    tails = exactly[::-1].cumsum()[::-1]
+    # Wald's identity: E[T; T ≤ size] = k/rate · P(one more observation would pass k).
+    when = k * (tails[2:] / rate + exactly[1:-1])
+    return Spread(exactly[:-2], tails[1:-1], exactly[:-2].cumsum(), when)
 
 
 def poisson(rate: float, size: int, k: Floats) -> Spread:

@@ -88,8 +88,7 @@ class Runs(dict[tuple[int, ...], "Run"]):
 
     def __init__(self, spread: Callable[[int, Floats], Spread], least: int, most: int) -> None:
         """A run may add any count from `least` to `most`, and leave the walk alive."""
-        self.spread, self.least = spread, least
-        self.counts = np.arange(max(least, 1), max(most, 1) + 1, dtype=float)
+        self.spread, self.least, self.most = spread, min(least, max(most, 1)), max(most, 1)
         self.tables: dict[int, tuple[Floats, Floats, int]] = {}
 
     def __missing__(self, key: tuple[int, ...]) -> "Run":
@@ -99,15 +98,15 @@ class Runs(dict[tuple[int, ...], "Run"]):
     def table(self, length: int) -> tuple[Floats, Floats, int]:
         """A spread by falling count, its chances that are not 0, and the least such count."""
         if length not in self.tables:
-            spread = np.array(self.spread(length, self.counts))
-            behind = np.tile([[0.0], [1], [0], [1]], max(1 - self.least, 0))
-            possible = np.flatnonzero(spread[0] > 1e-60)
-            first, last = possible[[0, -1]] if len(possible) else (0, 0)
-            self.tables[length] = (
-                np.hstack([behind, spread])[:, ::-1].copy(),
-                spread[0, first : last + 1][::-1].copy(),
-                int(self.counts[first]) - 1,
-            )
+            counts = np.arange(max(self.least, 1), self.most + 1.0)
+            spread = self.spread(length, counts)
+            table = np.zeros((4, self.most - self.least + 1))
+            table[1::2] = 1  # a count of 0 or less is reached by the first observation
+            table[:, len(counts) - 1 :: -1] = spread
+            (possible,) = (spread.exactly > 1e-60).nonzero()
+            first, last = (possible[0], possible[-1]) if len(possible) else (0, 0)
+            kernel = spread.exactly[first : last + 1][::-1].copy()
+            self.tables[length] = table, kernel, int(counts[first]) - 1
         return self.tables[length]
 
 
@@ -117,7 +116,7 @@ class Run:
     def __init__(self, runs: Runs, length: int, cells: int, shed: int, top: int) -> None:
         self.runs, self.length, self.cells, self.shed, self.top = runs, length, cells, shed, top
         self.table, self.kernel, self.skip = runs.table(length)
-        self.largest = int(runs.counts[-1])
+        self.largest = runs.most
         above = self.table[:, self.largest - top : self.largest - top + cells]
         below = self.table[2, self.largest - shed : self.largest - shed + cells]
         self.exits = np.array([above[1], below, above[3] + length * below])
@@ -190,6 +189,30 @@ def stops(
         if mass.sum() < NEGLIGIBLE * 100:
             break
     return Stops(*np.array(rows).T)
+
+
+def chance(strip: Strip, spread: Callable[[int, Floats], Spread], above: bool) -> float:
+    """The chance of ending above, or below, and nothing more. Working back from the cut takes one
+    convolution for each run, which is the fastest way where no run recurs."""
+    last = strip.barriers.max_n or 1
+    lengths, cells, shed, top = np.column_stack([strip.runs(0, last - 1), strip.last_run(last)])
+    bases = np.cumsum(shed) - shed
+    counts = np.arange(1.0, strip.low.slope + strip.cells + 3)
+    kernels = {}
+    for length in set(lengths.tolist()):
+        exactly, reached, _, _ = spread(length, counts)
+        kept = min(int(np.count_nonzero(reached > 1e-45)) + 1, len(counts))
+        kernels[length] = np.append(exactly[:kept], reached[kept - 1])
+    values = np.full(bases[-1] + cells[-1] + len(counts) + 2, float(above))
+    values[: bases[-1] + shed[-1]] = not above
+    rows = np.array([lengths, bases, bases + cells, bases + top])[:, ::-1].tolist()
+    for length, base, ceiling, later_ceiling in zip(*rows, strict=True):
+        if base < ceiling:
+            ahead = values[base : ceiling + len(kernel := kernels[length]) - 1]
+            values[base:ceiling] = np.correlate(ahead, kernel)
+        if ceiling < later_ceiling:
+            values[ceiling:later_ceiling] = above
+    return float(values[strip.start().argmax()])
 
 
 def _stretches(

@@ -12,7 +12,7 @@ from deciban.sequential.exact.powers import repeat
 
 OVERSHOOT = 0.5825971579390107
 """The mean excess over a barrier, in standard deviations of a step (Siegmund 1985)."""
-WIDEST_PARALLEL, WIDEST_CLOSING = 96, 42
+WIDEST_PARALLEL, WIDEST_CLOSING = 64, 24
 """In standard deviations of a step. Beyond these, steps are taken in groups."""
 
 
@@ -38,8 +38,14 @@ def stops(barriers: Barriers, mean: float, variance: float) -> Stops:
         barriers.cut,
     )
     groups = Stops.each(_exits(grouped, mean * size, math.sqrt(variance * size)))
-    ends = np.minimum(np.floor((groups.n + 0.5) * size), barriers.max_n or math.inf)
-    return groups._replace(n=ends, centre=groups.n * size)
+    centres = groups.n * size - (size - 1) / 4  # the overshoot's variance delays a group's stop
+    found = groups._replace(n=np.floor(centres + size / 2), centre=centres)
+    if len(centres) != grouped.max_n:
+        return found
+    # The last group is the cut, which falls on one observation.
+    table, end = np.array(found), float(barriers.max_n or 0)
+    last = [[end - 1, end], [0, found.h1[-1]], [0, found.h0[-1]], [end, end]]
+    return Stops(*np.hstack([table[:, :-1], last]))
 
 
 def _exits(barriers: Barriers, mean: float, sd: float) -> Floats:

@@ -11,8 +11,10 @@ import numpy as np
 
 from deciban.scale import Floats
 from deciban.sequential.barriers import Barriers, Stops
+from deciban.sequential.exact.powers import repeat
 
-BINS = 1024
+BINS, CELLS = 1024, 320
+LONGEST_GRIDDED = 3_000_000
 SPECTRUM = 2**16
 
 
@@ -40,6 +42,29 @@ def stops(barriers: Barriers, steps: Floats, chances: Floats) -> Stops:
         if mass.sum() < 1e-8:
             break
     return Stops.each(np.array(rows))
+
+
+def gridded_stops(barriers: Barriers, steps: Floats, chances: Floats, horizon: int) -> Stops:
+    """For long tests between parallel barriers: each step is shared among three cells of a grid,
+    so as to keep its mean and variance."""
+    pitch = barriers.width / CELLS
+    centres = barriers.lower + pitch * (np.arange(CELLS) + 0.5)
+
+    def moves(places: Floats) -> Floats:
+        """From each place, the chances of leaving below, of each cell, and of leaving above."""
+        exact = (np.add.outer(places, steps) - barriers.lower) / pitch + 0.5
+        cells = np.round(exact)
+        off, into = exact - cells, np.zeros((len(places), CELLS + 2))
+        for shift, share in enumerate([off * (off - 1) / 2, 1 - off**2, off * (off + 1) / 2], -1):
+            at = np.clip(cells + shift, 0, CELLS + 1).astype(np.intp)
+            np.add.at(into, (np.arange(len(places))[:, None], at), share * chances)
+        return into
+
+    first, later = moves(np.zeros(1))[0], moves(centres)
+    times = (barriers.max_n or math.inf) - 2
+    rows, mass = repeat(first[1:-1], later[:, 1:-1], later[:, [-1, 0]], times, horizon)
+    above = mass @ (np.add.outer(centres, steps) > barriers.cut) @ chances
+    return Stops.each(np.vstack([first[[-1, 0]], rows, [above, mass.sum() - above]]))
 
 
 def sum_distribution(steps: Floats, chances: Floats, n: int) -> tuple[Floats, Floats]:

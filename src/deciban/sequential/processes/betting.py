@@ -149,7 +149,9 @@ class BoundedMean(Betting):
         stakes = np.abs(self.stakes[:, None])
         kept = 1 - stakes * self.room
         largest = stakes / (kept + stakes)
-        return n - kept * inverses, n - 2 * kept * inverses + kept**2 * squares, largest
+        rounding = 1e-12 * n  # of these differences, taken on the safe side
+        linear, quadratic = n - kept * inverses, n - 2 * kept * inverses + kept**2 * squares
+        return linear - rounding, quadratic + rounding, largest
 
     def shift(self, value: Floats) -> Floats:
         place = (value - self.span[0]) / (self.span[1] - self.span[0])

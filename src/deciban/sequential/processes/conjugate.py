@@ -1,6 +1,7 @@
 """Likelihood ratios averaged over a conjugate prior centred on h0 (Robbins 1970).
 
-The interval holds every value against which the same average has not reached the barrier.
+The interval holds every value against which the same average has not reached the barrier. For a
+normal mean the prior is centred on each value in turn, which makes the interval symmetric.
 """
 
 import math

@@ -52,7 +52,7 @@ def wald_lengths(plan: WaldPlan) -> str:
     edges = np.arange(0, end + width, width)
     panels = []
     for name, truth in (("h1", plan.walk.h1), ("h0", plan.walk.h0)):
-        stops = plan.walk.stops(plan.barriers, truth, Detail(1 / 128))
+        stops = plan.walk.hasty().stops(plan.barriers, truth, Detail(1 / 128))
         ended = np.interp(
             edges, np.append(0, stops.n), np.append(0, np.cumsum(stops.h1 + stops.h0))
         )
@@ -70,7 +70,7 @@ def wald_lengths(plan: WaldPlan) -> str:
 
 
 def wald_verdicts(plan: WaldPlan) -> str:
-    walk, is_list = plan.walk, bool(plan.terms.categories)
+    walk, is_list = plan.walk.hasty(), bool(plan.terms.categories)
     tilts = np.arange(-5, 26) / 20
     if plan.family.name == "exponential":
         truths = list(walk.h0 * (walk.h1 / walk.h0) ** tilts)

@@ -20,28 +20,20 @@ ASSUMPTIONS = {
 }
 
 
-def digits(terms: Terms) -> int:
-    """Enough significant figures to tell the values of a plan apart."""
+def digits(terms: Terms, value: float) -> int:
+    """Enough significant figures to tell the values that matter to a plan apart."""
     if not isinstance(terms.h0, float):
         return 3
-    change = terms.sigma or math.sqrt(abs(terms.h0)) if terms.family == "poisson" else terms.sigma
-    if isinstance(terms.h1, float):
-        change = abs(terms.h1 - terms.h0)
-    size = abs(terms.h0) / change if change else 1
-    return min(max(3, 3 + math.floor(math.log10(max(size, 1)))), 15)
+    change = abs(terms.h1 - terms.h0) if isinstance(terms.h1, float) else abs(value - terms.h0)
+    size = abs(terms.h0) / change if change else 1e4
+    return min(2 + math.ceil(math.log10(max(size, 2))), 15)
 
 
 def amount(terms: Terms, value: float) -> str:
     """A rate, a mean, or a difference of rates."""
     if terms.family == "two-arm":
         return f"{'+' if value > 0 else ''}{fmt.number(100 * value)} points"
-    if terms.kind().is_share:
-        return fmt.percent(value, digits(terms))
-    if terms.family == "normal" and not terms.sigma and terms.h0:
-        distance = abs(value - terms.h0)  # type: ignore[operator]
-        extra = math.floor(math.log10(abs(terms.h0) / distance)) if distance else 9  # type: ignore[arg-type]
-        return fmt.number(value, min(3 + max(extra, 0), 15))
-    return fmt.number(value, digits(terms))
+    return (fmt.percent if terms.kind().is_share else fmt.number)(value, digits(terms, value))
 
 
 def truth(terms: Terms, value: Any) -> str:
@@ -50,7 +42,7 @@ def truth(terms: Terms, value: Any) -> str:
         shares = zip(terms.categories, value, strict=True)
         return list_names((f"{name}: {fmt.percent(share, 3)}" for name, share in shares), 7)
     if terms.family == "two-arm":
-        return " against ".join(fmt.percent(rate, max(digits(terms), 3)) for rate in value)
+        return " against ".join(fmt.percent(rate, digits(terms, value[1])) for rate in value)
     return amount(terms, value[0] if isinstance(value, tuple) else value)
 
 
