@@ -78,6 +78,13 @@ def test_mcnemar_is_the_exact_binomial_tail(b, c):
     assert intervals.mcnemar_p(b, c) == pytest.approx(float(min(1, 2 * tail)), rel=1e-12)
 
 
+@pytest.mark.parametrize("size", [10**5, 10**8, 10**12])
+def test_mcnemar_with_large_counts(size):
+    more = size + 3 * math.isqrt(size)
+    expected = 2 * stats.binom.cdf(size, size + more, 0.5)
+    assert intervals.mcnemar_p(size, more) == pytest.approx(expected, rel=1e-5)
+
+
 def test_log_intervals_give_way_to_score_intervals_at_a_zero():
     assert intervals.katz(5, 9, 0, 30) == intervals.koopman(5, 9, 0, 30)
     assert intervals.woolf(5, 0, 3, 9) == intervals.cornfield(5, 0, 3, 9)

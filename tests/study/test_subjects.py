@@ -27,7 +27,7 @@ def test_labels_that_read_as_yes_and_no_need_no_help(labels):
 
 
 def test_spellings_of_one_answer_are_one():
-    data = {"sick": ["Yes", "y", "1", "NO", "no "], "x": ["Pos", "positive", "neg", "0", "+"]}
+    data = {"sick": ["Yes", "y", "1", "NO", "no "], "x": ["Pos", "ｐｏｓ", "neg.", "0", "+"]}
     assert counts(data) == (2, 1, 1, 1)
 
 

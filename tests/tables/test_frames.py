@@ -172,6 +172,10 @@ def test_slices_keep_their_row_numbers():
     ("data", "message"),
     [
         (3, "not a table"),
+        (
+            {"a": pd.Series([1, 2]), "b": pd.Series([1, 2], index=[1, 0])},
+            "different pandas indexes",
+        ),
         ({"a": [1], "b": [1, 2]}, "'a' has 1"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), "two columns are named 'a'"),
     ],

@@ -67,6 +67,7 @@ SAVED_AS = {
     "comments": "# one, two, three\n# four\n" + CLEAN,
     "group names": "Who,Values,\n" + CLEAN,
     "units": "name,dose,ill\n,mg/m2,\n" + BODY,
+    "no units": "name,dose,ill\n,-,\n" + BODY,
     "totals": CLEAN + "Total,2981.25,\n",
     "code fence": f"```csv\n{CLEAN}```\n",
     "trailing separator": CLEAN.replace("\n", ",\n"),

@@ -11,7 +11,7 @@ from deciban.tables import open_table
 @pytest.fixture
 def book(tmp_path):
     book = openpyxl.Workbook()
-    book.active.title = "Empty"
+    book.active.append(["Exported by the lab"])
     sheet = book.create_sheet("Cases")
     rows = [
         [],

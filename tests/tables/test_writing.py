@@ -32,6 +32,18 @@ def test_batches_read_back(suffix, tmp_path):
     np.testing.assert_array_equal(batch.dates("day"), [1, np.nan, 4])
 
 
+@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("make", [pl.DataFrame, pl.LazyFrame])
+def test_names_that_look_like_patterns_are_only_names(suffix, make, tmp_path):
+    data = {"^a.*$": ["1", "2"] * 50, "*": ["x", "y"] * 50, "a": [[1], [2]] * 50}
+    table = open_table(make(data))
+    assert list(table.kinds().values()) == ["number", "category", "category"]
+    write_table(path := tmp_path / f"out.{suffix}", table.read().with_columns({}))
+    again = open_table(path)
+    assert again.columns == list(data)
+    assert sorted(again.read().categories("*").levels) == ["x", "y"]
+
+
 def test_input_text_is_written_back_unchanged(capsysbinary):
     table = open_table(b'id,x\n007,1.50\n 8 ,NA\n9,"1,000"\n')
     table.kinds()

@@ -5,9 +5,12 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from deciban.scale import Z95
 
 _WIDEST_LOG = 100.0
+_MOST_SUMMED = 10**9  # beyond this, the normal curve is closer than a sum in floats
 
 
 class Estimate(NamedTuple):
@@ -129,10 +132,15 @@ def tango(first_only: int, second_only: int, size: int) -> Estimate:
 
 def mcnemar_p(first_only: int, second_only: int) -> float:
     """The exact two-sided p-value of McNemar's test."""
-    from scipy.special import betainc
-
     fewer, more = sorted((first_only, second_only))
-    return 1.0 if fewer == more else min(1.0, 2 * float(betainc(float(more), fewer + 1.0, 0.5)))
+    size = fewer + more
+    if size > _MOST_SUMMED:
+        return math.erfc(max(more - fewer - 1, 0) / math.sqrt(2 * size))
+    # Binomial terms from the count outwards; past ten standard deviations more they add nothing.
+    counts = np.arange(fewer, max(fewer - 5 * math.isqrt(size) - 5, 0), -1)
+    terms = 1 + float(np.cumprod(counts / (size - counts + 1)).sum())
+    log_term = math.lgamma(size + 1) - math.lgamma(fewer + 1) - math.lgamma(more + 1)
+    return min(1.0, 2 * terms * math.exp(log_term - size * math.log(2)))
 
 
 def edge(inside: float, outside: float, rejects: Callable[[float], bool]) -> float:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,10 +93,9 @@ def compare_areas(
 
 
 def _placed(scores: Floats, ill: NDArray[np.bool_], weights: Floats) -> Floats:
-    values, ranks = np.unique(scores, return_inverse=True)
-    below = [np.bincount(ranks + 1, weights * g).cumsum(dtype=np.float64) for g in (ill, ~ill)]
-    of_ill, of_well = roc.placements(roc.Tally(values, *below))
-    return np.where(ill, of_ill[ranks], of_well[ranks])
+    found, ranks = roc.ranked(scores, ill, weights)
+    of_ill, of_well = roc.placements(found)
+    return np.asarray(np.where(ill, of_ill[ranks], of_well[ranks]))
 
 
 def combine(
@@ -114,12 +112,13 @@ def combine(
         summed = DB_PER_NAT * (ill - well)
     draws = _overcount_draws(seen, cells)
     ends = np.quantile(draws, [0.025, 0.975], axis=1).T.tolist()
-    critical = NormalDist().inv_cdf(1 - 0.025 / len(cells))
-    clear = np.abs(draws.mean(axis=1)) > critical * draws.std(axis=1) + 1e-9
+    scores = np.abs(draws.mean(axis=1)) / (draws.std(axis=1) + 1e-9)
     found = []
     for at, db in enumerate(summed.tolist()):
         overcount = _overcount(db, joint[at], *ends[at])
-        is_clear = bool(clear[at]) and overcount.excludes(0)
+        is_clear = math.erfc(scores[at] / math.sqrt(2)) < 0.05 / len(cells) and overcount.excludes(
+            0
+        )
         found.append(
             Combination(results[at], joint[at], None if math.isnan(db) else db, overcount, is_clear)
         )

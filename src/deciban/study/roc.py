@@ -33,32 +33,42 @@ class Tally(NamedTuple):
 
 def tally(values: Floats, ill: np.ndarray, weights: Floats | None) -> Tally:
     """Tally values, none of them missing, each standing for one subject or for `weights`."""
-    if weights is None:
-        # Two plain sorts and a merge are several times faster than one indirect sort.
-        groups = [np.sort(values.compress(ill)), np.sort(values.compress(~ill))]
-        values = np.concatenate(groups)
-        order = values.argsort(kind="stable")
-        ill_weights = order < len(groups[0])
+    if weights is not None:
+        return ranked(values, ill, weights)[0]
+    # Two plain sorts and a search are several times faster than one indirect sort.
+    distinct, of_ill = np.sort(values), np.sort(values.compress(ill))
+    starts = np.flatnonzero(
+        np.concatenate([[True], distinct[1:] != distinct[:-1], [len(values) > 0]])
+    )
+    if len(starts) > len(values):
+        ill_below = _running(np.bincount(distinct.searchsorted(of_ill), minlength=len(values)))
     else:
-        order = values.argsort()
-        ill_weights = (weights * ill)[order]
-    values = values[order]
-    ends = np.flatnonzero(np.concatenate([[True], values[1:] != values[:-1], [len(values) > 0]]))
-    everyone = ends if weights is None else _running(weights[order])[ends]
-    ill_below = _running(ill_weights)[ends]
-    return Tally(values[ends[:-1]], ill_below, everyone - ill_below)
+        distinct = distinct[starts[:-1]]
+        ill_below = np.append(of_ill.searchsorted(distinct), float(len(of_ill)))
+    return Tally(distinct, ill_below, starts - ill_below)
 
 
-def _running(weights: np.ndarray) -> Floats:
-    sums = np.zeros(len(weights) + 1)
-    sums[1:] = weights
+def ranked(values: Floats, ill: np.ndarray, weights: Floats) -> tuple[Tally, np.ndarray]:
+    """The tally, and each row's index into its values."""
+    distinct, ranks = np.unique(values, return_inverse=True)
+    below = [_running(np.bincount(ranks, weights * group)) for group in (ill, ~ill)]
+    return Tally(distinct, *below), ranks
+
+
+def _running(counts: np.ndarray) -> Floats:
+    sums = np.zeros(len(counts) + 1)
+    sums[1:] = counts
     return np.cumsum(sums, out=sums)
 
 
 def placements(found: Tally) -> tuple[Floats, Floats]:
     """At each value, the share of the well below it and of the ill above it; ties count half."""
     _, ill, well = found
-    return (well[1:] + well[:-1]) / (2 * well[-1]), 1 - (ill[1:] + ill[:-1]) / (2 * ill[-1])
+    of_ill, of_well = well[1:] + well[:-1], ill[1:] + ill[:-1]
+    of_ill /= 2 * well[-1]
+    of_well /= -2 * ill[-1]
+    of_well += 1
+    return of_ill, of_well
 
 
 def area(found: Tally) -> Estimate:
@@ -71,7 +81,9 @@ def area(found: Tally) -> Estimate:
     of_ill, of_well = placements(found)
     sizes = float(found.ill_below[-1]), float(found.well_below[-1])
     auc = min(float(np.einsum("i,i", ill, of_ill)) / sizes[0], 1.0)
-    variance = variance_of_mean(of_ill - auc, ill) + variance_of_mean(of_well - auc, well)
+    of_ill -= auc
+    of_well -= auc
+    variance = variance_of_mean(of_ill, ill) + variance_of_mean(of_well, well)
     if not 0 < auc < 1 or not 0 < variance < math.inf:
         return _newcombe(auc, *sizes)
     factor = math.exp(Z95 * math.sqrt(variance) / (auc * (1 - auc)))
@@ -110,7 +122,9 @@ def curve(found: Tally, higher: bool) -> tuple[list[float], list[float]]:
 def best_cut(found: Tally, higher: bool, among: Sequence[float] = ()) -> float:
     """The cut with the largest sensitivity plus specificity (Youden 1950), as a round number."""
     values, ill, well = found
-    youden = (well / well[-1] - ill / ill[-1]) * (1 if higher else -1)
+    youden = well / well[-1]
+    youden -= ill / ill[-1]
+    youden *= 1 if higher else -1
     if among:
         return among[int(youden[np.searchsorted(values, among)].argmax())]
     best = int(youden[1:-1].argmax()) + 1

@@ -1,5 +1,6 @@
 """Reading a table of subjects: who has the condition, and what each test said."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -47,9 +48,18 @@ def read_counts(batch: Batch, column: str) -> Floats:
     return counts
 
 
+def _labelled(batch: Batch, column: str) -> Categories:
+    """The levels, where "neg." or a full-width "ｎｅｇ" is "neg"; so two levels may be equal."""
+    levels, codes = batch.categories(column, missing_words=True)
+    plain = [level and unicodedata.normalize("NFKC", level).removesuffix(".") for level in levels]
+    return Categories(
+        [x if read_binary(p) is None else p for x, p in zip(levels, plain, strict=True)], codes
+    )
+
+
 def read_truth(batch: Batch, column: str, positive: object) -> Truth:
-    found = batch.categories(column, missing_words=True)
-    labels = sorted(level for level in found.levels if level is not None)
+    found = _labelled(batch, column)
+    labels = sorted({level for level in found.levels if level})
     answers = {label: read_binary(label) for label in labels}
     wanted = level_text(positive)
     side = True if wanted is None else read_binary(wanted)
@@ -102,8 +112,8 @@ def _names_of_absence(labels: list[str], ill: list[str]) -> list[str]:
 
 def read_results(batch: Batch, column: str) -> Results:
     """Outcomes in sorted order, with every spelling of yes as one outcome, and of no likewise."""
-    found = batch.categories(column, missing_words=True)
-    labels = sorted((level for level in found.levels if level is not None), key=_natural)
+    found = _labelled(batch, column)
+    labels = sorted({level for level in found.levels if level}, key=_natural)
     if len(labels) > MAX_OUTCOMES:
         raise batch.error(
             0,

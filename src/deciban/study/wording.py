@@ -96,7 +96,8 @@ def _test_blocks(study: Study, test: Assessment) -> Iterator[Table]:
     ]
     note = _roc_note(test.roc) if test.roc else ""
     if test.accuracy:
-        positive = f"{fmt.named(test.outcomes[0].name)} is the positive result." if prefix else ""
+        label = test.outcomes[0].name
+        positive = "" if label == "positive" else f"{fmt.named(label)} is the positive result."
         note = paragraph(positive, _PREDICTIVE_NOTE)
     yield _measure_table(prefix + "accuracy" if prefix else "Accuracy", measures, note)
     if test.roc:

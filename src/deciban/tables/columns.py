@@ -103,7 +103,7 @@ def _days(microseconds: pl.Series) -> Floats:
 def as_series(column: Column) -> pl.Series:
     """The column in Polars, with its own type where Polars has one and as text otherwise."""
     if isinstance(column, pl.Series):
-        return column
+        return column.alias("")  # Polars takes a name such as ^a$ for a pattern
     if isinstance(column, CodedText):
         return column.values.gather(column.codes)
     if isinstance(column, Coded) or (isinstance(column, np.ndarray) and column.dtype.kind == "O"):
@@ -161,7 +161,7 @@ def _encode(column: Column) -> tuple[list[Any], Codes]:
     if isinstance(column, np.ndarray):
         return _encode_numpy(column)
     if isinstance(column, pl.Series):
-        return _encode_polars(column)
+        return _encode_polars(as_series(column))
     return _encode_arrow(column)
 
 

@@ -177,6 +177,13 @@ def _mapping(data: Mapping[Any, Any]) -> Frame:
             hint="give every column one value for each row",
         )
 
+    indexes = [values.index for values in data.values() if hasattr(values, "iloc")]
+    if not all(index.equals(indexes[0]) for index in indexes[1:]):
+        raise DecibanError(
+            "the columns have different pandas indexes, so it is unclear how their rows pair up",
+            hint="align them first, or pass arrays to pair them by position",
+        )
+
     def extend(added: Mapping[str, Any]) -> dict[Any, Any]:
         one_row = not any(map(_is_column, data.values()))
         return {

@@ -111,6 +111,8 @@ def _is_data(row: Row) -> bool:
 def _is_units(row: Row, numeric: list[int]) -> bool:
     """Words where numbers belong, and nothing but brackets or dashes elsewhere."""
     over_numbers = [_cell(row, j) for j in numeric]
+    if len(row) > 1 and "-" in over_numbers and set(row) <= {"", "-"}:
+        return True
     others = [cell for j, cell in enumerate(row) if j not in numeric]
     return (
         not all(map(is_gap, over_numbers))

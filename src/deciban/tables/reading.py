@@ -14,6 +14,7 @@ from deciban.tables.spelling import (
     Parsed,
     has_leading_zero,
     looks_like_date,
+    needs_day_order,
     parse,
     plain_numbers,
     tidied,
@@ -88,6 +89,8 @@ class Reading:
         if kind == "number" and (plain := self._plain(text)):
             return {plain[0]: Parsed(plain[1], np.empty(0, np.intp))}
         text, readings = tidied(text), {}
+        if kind == "date" and not needs_day_order(text):
+            return {spellings[0]: parse(text, spellings[0])}
         for spelling in sorted(spellings, key=lambda s: s != self._usual):
             parsed = readings[spelling] = parse(text, spelling)
             if spelling == self._usual and not len(parsed.strays):
@@ -150,7 +153,8 @@ class Reading:
 
 
 def _holds(text: pl.Series, mark: str) -> bool:
-    return any(part.str.contains(mark, literal=True).any() for part in (text.head(50), text))
+    early = any(cell and mark in cell for cell in text.head(20))
+    return early or bool(text.str.contains(mark, literal=True).any())
 
 
 def _best(readings: dict[str, Parsed]) -> Parsed:

@@ -44,7 +44,9 @@ _TIMES = [
     *[(f" {clock} [AP]M", f" {form.replace('%H', '%I')} %p") for clock, form in _CLOCKS],
 ]
 _DATE = re.compile(
-    "(?:{})(?:{})".format(*("|".join(f"({s})" for s, _ in part) for part in (_DAYS, _TIMES)))
+    "(?:{})(?:{})".format(
+        *("|".join(f"({s})".replace(r"\d", "[0-9]") for s, _ in part) for part in (_DAYS, _TIMES))
+    )
 )
 
 
@@ -58,6 +60,10 @@ class Parsed(NamedTuple):
 
 def looks_like_date(text: str) -> bool:
     return _DATE.fullmatch(text) is not None
+
+
+def needs_day_order(text: pl.Series) -> bool:
+    return bool(text.str.contains(r"^\d\d?[-/.]\d").any())
 
 
 def plain_numbers(text: pl.Series) -> Floats | None:
@@ -94,7 +100,7 @@ def parse(text: pl.Series, spelling: str) -> Parsed:
 
 def has_leading_zero(text: pl.Series, values: Floats) -> bool:
     """Whether any cell is written like 007, and so is a code."""
-    if text.head(50).str.starts_with(" ").any():
+    if any(cell and cell[0] == " " for cell in text.head(20)):
         text = text.str.strip_chars_start()
     suspects = text.str.starts_with("0") & pl.Series(values >= 1)
     return bool(suspects.any() and text.filter(suspects).str.contains(r"^0\d").any())
@@ -125,19 +131,18 @@ def _numbers(text: pl.Series, spelling: str, exponent: str) -> pl.Series:
 
 
 def _days(text: pl.Series, order: tuple[str, str]) -> pl.Series:
-    """Each round reads, all at once, the values shaped like the first one still unread."""
-    left = text.drop_nulls().unique()
-    read = [pl.DataFrame(schema={"cell": pl.String, "days": pl.Float64})]
-    left = left.filter(left.str.contains(f"^(?:{_DATE.pattern})$"))
-    while len(left) and (match := _DATE.fullmatch(left[0])):
+    """Each round reads, all at once, the values shaped like the first date still unread."""
+    days = np.full(len(text), np.nan)
+    left = pl.DataFrame({"cell": text}).with_row_index().drop_nulls()
+    while left.height:
+        if not (match := _DATE.fullmatch(left["cell"][0])):
+            left = left.filter(pl.col("cell").str.contains(f"^(?:{_DATE.pattern})$"))
+            continue
         day, time = (i for i, group in enumerate(match.groups()) if group is not None)
         (day_shape, day_format), (time_shape, time_format) = _DAYS[day], _TIMES[time - len(_DAYS)]
-        alike = left.str.contains(f"^{day_shape}{time_shape}$")
+        alike = left["cell"].str.contains(f"^{day_shape}{time_shape}$")
         cells, left = left.filter(alike), left.filter(~alike)
         form = day_format.format(*order) + time_format
-        moments = cells.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-        days = stated_numbers(moments)
-        read.append(pl.DataFrame({"cell": cells, "days": days}, nan_to_null=True))
-    return text.to_frame("cell").join(pl.concat(read), "cell", "left", maintain_order="left")[
-        "days"
-    ]
+        moments = cells["cell"].str.to_datetime(form, time_unit="us", strict=False)
+        days[cells["index"].to_numpy()] = stated_numbers(moments)
+    return pl.Series(days, nan_to_null=True)

@@ -136,14 +136,16 @@ class TextFile(_Text):
         return self._parsed(self._blocks(), columns)
 
     def _blocks(self) -> Iterator[_Block]:
-        at, size = self._start, CHUNK_BYTES
+        # Each column costs a fixed time per chunk, so wide tables take larger ones.
+        usual = CHUNK_BYTES * min(1 + len(self.columns) // 100, 4)
+        at, size = self._start, usual
         while at < self._end:
             block = self._read(at, min(size, self._end - at))
             length = whole_records(block) if at + size < self._end else len(block)
             if length:
                 done = (at + length - self._start) / (self._end - self._start)
                 yield _Block(block[:length], done, partial(self._read, at, length))
-                at, size = at + length, CHUNK_BYTES
+                at, size = at + length, usual
             elif size < LONGEST_LINE_BYTES:
                 size *= 2
             else:

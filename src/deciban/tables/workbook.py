@@ -39,22 +39,29 @@ class Sheet(Source):
 
 
 def _read(name: str, file: IO[bytes], sheet: str | None) -> tuple[list[list[str]], list[str]]:
-    """The named sheet, or else the first visible one that holds anything."""
+    """The named sheet, or else the first visible one with a table rather than a cover note."""
     try:
         book = CalamineWorkbook.from_filelike(file)
         titles = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        best: tuple[int, str, list[list[str]]] = (0, "", [])
         for title in [match_name(sheet, book.sheet_names, "sheet")] if sheet else titles:
-            cells = book.get_sheet_by_name(title, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
-            rows = [[cell_text(cell) or "" for cell in row] for row in cells]
-            if not all(map(is_blank, rows[:SAMPLE_ROWS])):
-                note = f"Read the sheet {title!r}; for another, write {name}#SHEET."
-                return rows, [note] if len(titles) > 1 and not sheet else []
+            cells = book.get_sheet_by_name(title, load_merged_cells=False)
+            rows = [
+                [cell_text(x) or "" for x in row] for row in cells.to_python(skip_empty_area=False)
+            ]
+            filled = [sum(map(bool, row)) for row in rows[:SAMPLE_ROWS]]
+            if sum(filled) > best[0]:
+                best = sum(filled), title, rows
+            if sum(count > 1 for count in filled) > 2:
+                break
     except CalamineError as error:
         raise DecibanError(
             f"this workbook cannot be read ({error})",
             hint="save it again as xlsx or CSV, without a password",
             file=name,
         ) from error
-    raise DecibanError("there is no table here: the sheet is empty", file=name)
+    size, title, rows = best
+    if not size:
+        raise DecibanError("there is no table here: the sheet is empty", file=name)
+    note = f"Read the sheet {title!r}; for another, write {name}#SHEET."
+    return rows, [note] if len(titles) > 1 and not sheet else []

@@ -55,7 +55,7 @@ def _write_text(file: IO[bytes], frames: Iterator[pl.DataFrame], separator: str)
             names = _defused(pl.Series(frame.columns, dtype=pl.String)).to_list()
             header = pl.DataFrame([names], orient="row")
             file.write(header.write_csv(separator=separator, include_header=False).encode())
-        safe = pl.DataFrame([_defused(_flat(column)) for column in frame])
+        safe = pl.DataFrame([_defused(column) for column in _flat(frame)])
         text = io.BytesIO()  # Polars would wrap a closed pipe or a full disk in its own error
         safe.write_csv(text, separator=separator, include_header=False)
         file.write(text.getbuffer())
@@ -63,12 +63,15 @@ def _write_text(file: IO[bytes], frames: Iterator[pl.DataFrame], separator: str)
     return rows
 
 
-def _flat(column: pl.Series) -> pl.Series:
-    """Numbers, dates and booleans as they are, and all else as text."""
-    dtype = column.dtype
-    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.String):
-        return column
-    return as_text(column).alias(column.name)
+def _flat(frame: pl.DataFrame) -> list[pl.Series]:
+    """Numbers, dates and booleans as they are, and all else as text. Columns are named by place."""
+    kept = (pl.Boolean, pl.Date, pl.Datetime)
+    return [
+        (column if column.dtype.is_numeric() or column.dtype in kept else as_text(column)).alias(
+            str(j)
+        )
+        for j, column in enumerate(frame)
+    ]
 
 
 def _defused(column: pl.Series) -> pl.Series:
@@ -93,7 +96,7 @@ def _write_parquet(file: IO[bytes], frames: Iterator[pl.DataFrame]) -> int:
     with pq.ParquetWriter(file, schema, use_dictionary=text) as writer:
         for frame in itertools.chain([first], frames):
             try:
-                writer.write_table(frame.select(first.columns).to_arrow().cast(schema))
+                writer.write_table(frame.to_arrow().cast(schema))
             except (ValueError, NotImplementedError) as error:
                 raise DecibanError(
                     f"a column changes type after row {rows:,} ({error})", hint="write CSV instead"
@@ -126,7 +129,7 @@ def _write_workbook(file: IO[bytes], frames: Iterator[pl.DataFrame], name: PathL
 
 
 def _fitting_a_sheet(frame: pl.DataFrame, rows_before: int) -> pl.DataFrame:
-    flat = pl.DataFrame([_flat(column) for column in frame])
+    flat = pl.DataFrame(_flat(frame))
     too_long = any(
         c.dtype == pl.String and (c.str.len_chars() > CELL_CHARACTERS).any() for c in flat
     )
