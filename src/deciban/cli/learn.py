@@ -1,108 +1,57 @@
-"""`deciban learn`."""
+from typing import Any
 
-from pathlib import Path
-from typing import Annotated, Any
+import click
 
-import typer
-
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit, progress
+from deciban.cli.output import Output, output_options, progress
+from deciban.files import refuse_overwrite
 
 
-def _option(name: str, metavar: str | None, text: str, panel: str = "Columns") -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
+@click.command()
+@click.argument("table")
+@click.option("--target", required=True, metavar="COLUMN", help="The column of classes.")
+@click.option("--output", "-o", "model", metavar="FILE", help="Save the model, as JSON.")
+@click.option("--positive", metavar="LABEL", help="By default the true class, else the rarest.")
+@click.option("--count", metavar="COLUMN", help="How many cases each row stands for.")
+@click.option("--weight", metavar="COLUMN", help="Survey weights.")
+@click.option("--ignore", multiple=True, metavar="COLUMN", help="Leave a column out.")
+@click.option("--kind", multiple=True, metavar="COLUMN=KIND", help="number, date or category.")
+@click.option("--special", multiple=True, metavar="[COLUMN=]CODES", help="Codes such as -999.")
+@click.option("--bins", multiple=True, metavar="COLUMN=BINS", help="age=30,50 or job=a+b,c+d.")
+@click.option("--max-bins", default=32, metavar="N", help="Most ranges of a number (32).")
+@click.option("--monotone", multiple=True, metavar="COLUMN=WAY", help="increasing or decreasing.")
+@click.option("--pairs", default=8, metavar="N", help="Most pairs to weigh jointly (8).")
+@click.option("--no-pairs", is_flag=True, help="Weigh no pairs.")
+@click.option("--prior", metavar="P", help="Score from this prior, not the base rate.")
+@click.option("--split-by", metavar="COLUMN", help="Hold out whole groups of this column.")
+@click.option("--holdout/--no-holdout", default=True, help="Measure performance on a fifth.")
+@click.option("--seed", default=0, metavar="N", help="For the held-out fifth and the sample.")
+@click.option("--weights", "in_full", is_flag=True, help="Print the weight of every bin.")
+@output_options
+def learn(table: str, model: str | None, in_full: bool, output: Output, **options: Any) -> None:
+    """Learn weights from past cases, without counting any evidence twice.
 
+    TABLE is CSV, TSV, xlsx, Parquet or a folder of Parquet files. Options that name a column may
+    be repeated.
 
-def learn(
-    table: Annotated[
-        str, typer.Argument(help="Past cases: CSV, TSV, xlsx, Parquet or a folder of Parquet.")
-    ],
-    target: Annotated[str, _option("--target", "COLUMN", "The column of classes.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model as JSON.")
-    ] = None,
-    positive: Annotated[
-        str | None,
-        _option("--positive", "LABEL", "The class weights are for. Default: true, else rarest."),
-    ] = None,
-    count: Annotated[
-        str | None, _option("--count", "COLUMN", "How many cases each row stands for.")
-    ] = None,
-    weight: Annotated[str | None, _option("--weight", "COLUMN", "Survey weights.")] = None,
-    ignore: Annotated[
-        list[str] | None, _option("--ignore", "COLUMN", "Leave a column out. Repeatable.")
-    ] = None,
-    kind: Annotated[
-        list[str] | None,
-        _option("--kind", "COLUMN=KIND", "Read a column as number, date or category."),
-    ] = None,
-    split_by: Annotated[
-        str | None, _option("--split-by", "COLUMN", "Hold out whole groups of this column.")
-    ] = None,
-    special: Annotated[
-        list[str] | None,
-        _option("--special", "COLUMN=CODES", "Codes with their own bin, as age=-999.", "Weights"),
-    ] = None,
-    bins: Annotated[
-        list[str] | None,
-        _option("--bins", "COLUMN=EDGES", "Your own bins: age=30,50 or job=a+b,c+d.", "Weights"),
-    ] = None,
-    max_bins: Annotated[
-        int, _option("--max-bins", "N", "The most ranges a number is cut into.", "Weights")
-    ] = 32,
-    monotone: Annotated[
-        list[str] | None,
-        _option("--monotone", "COLUMN=WAY", "Keep weights increasing or decreasing.", "Weights"),
-    ] = None,
-    pairs: Annotated[
-        int, _option("--pairs", "N", "The most pairs to weigh jointly.", "Weights")
-    ] = 8,
-    no_pairs: Annotated[bool, _option("--no-pairs", None, "Weigh no pairs.", "Weights")] = False,
-    prior: Annotated[
-        str | None, _option("--prior", "P", "Score from this, not the base rate.", "Weights")
-    ] = None,
-    no_holdout: Annotated[
-        bool, _option("--no-holdout", None, "Do not measure performance.", "Weights")
-    ] = False,
-    seed: Annotated[int, _option("--seed", "N", "For the held-out fifth.", "Weights")] = 0,
-    weights: Annotated[
-        bool, _option("--weights", None, "Print the weight of every bin.", "Output")
-    ] = False,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
-) -> None:
-    """Learn weights from past cases, without counting any evidence twice."""
-    from deciban.files import refuse_overwrite
+    Figures: columns, weights, overlap, calibration, or the name of a column or pair.
+    """
     from deciban.learn.description import Brief
     from deciban.learn.fit.fitting import fit_scorecard
     from deciban.learn.fit.options import EVERY_NUMBER, by_column
     from deciban.tables import parse_kinds
 
-    for path in (output, report, plot):
+    for path in (model, output.report, output.plot):
         refuse_overwrite(path, table)
+    options["kinds"] = parse_kinds(options.pop("kind"))
+    options["special"] = by_column("--special", options["special"], bare=EVERY_NUMBER)
+    for name in ("bins", "monotone"):
+        options[name] = by_column(f"--{name}", options[name])
+    if options.pop("no_pairs"):
+        options["pairs"] = 0
     with progress() as tick:
-        card = fit_scorecard(
-            table,
-            target,
-            positive=positive,
-            count=count,
-            weight=weight,
-            ignore=ignore or (),
-            kinds=parse_kinds(kind),
-            special=by_column("--special", special, bare=EVERY_NUMBER),
-            bins=by_column("--bins", bins),
-            max_bins=max_bins,
-            monotone=by_column("--monotone", monotone),
-            pairs=0 if no_pairs else pairs,
-            split_by=split_by,
-            holdout=not no_holdout,
-            prior=prior,
-            seed=seed,
-            progress=tick,
-        )
-    if output:
-        card.save(output)
-    if report:
-        card.save_report(report)
-    emit(card if weights else Brief(card), as_json, None, plot, figure)
+        card = fit_scorecard(table, **options, progress=tick)
+    if model:
+        card.save(model)
+    if output.report:
+        card.save_report(output.report)
+    output._replace(report=None).emit(card if in_full else Brief(card))

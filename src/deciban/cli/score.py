@@ -1,67 +1,56 @@
-"""`deciban score`."""
-
 import sys
-from pathlib import Path
-from typing import Annotated
+from typing import Any
 
-import typer
+import click
 
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit, progress
+from deciban.cli.output import Output, output_options, progress
+from deciban.errors import DecibanError
+from deciban.files import refuse_overwrite
+from deciban.formatting import printable
 
 
+@click.command()
+@click.argument("model")
+@click.argument("table")
+@click.option("--output", "-o", "out", metavar="FILE", help="Write .csv, .tsv, .xlsx or .parquet.")
+@click.option("--ledger", is_flag=True, help="Add the lines that sum to each row's db.")
+@click.option("--prior", metavar="P", help="The base rate of this population.")
+@click.option("--temper", default="1", metavar="FACTOR", help="Multiply every weight by this.")
+@click.option("--prefix", default="", help="Put this before the added columns' names.")
+@click.option("--row", type=int, metavar="N", help="Explain row N as a ledger, counting from 1.")
+@output_options
 def score(
-    model: Annotated[Path, typer.Argument(help="A model from `deciban learn`.")],
-    table: Annotated[
-        str, typer.Argument(help="New cases: CSV, TSV, xlsx, Parquet or a folder of Parquet.")
-    ],
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="FILE", help="Write .csv, .tsv, .xlsx or .parquet."),
-    ] = None,
-    ledger: Annotated[
-        bool, typer.Option("--ledger", help="Add the lines that sum to each row's db.")
-    ] = False,
-    prior: Annotated[
-        str | None, typer.Option(metavar="P", help="The base rate of this population.")
-    ] = None,
-    temper: Annotated[
-        str, typer.Option(metavar="FACTOR", help="Multiply every weight, as `audit` suggests.")
-    ] = "1",
-    prefix: Annotated[str, typer.Option(help="Put this before the added columns' names.")] = "",
-    row: Annotated[
-        int | None, typer.Option(metavar="N", help="Explain row N, counting from 1, as a ledger.")
-    ] = None,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
+    model: str, table: str, out: str | None, row: int | None, output: Output, **options: Any
 ) -> None:
-    """Add each row's probabilities and weight of evidence. Without -o, print them as CSV."""
-    from deciban.errors import DecibanError
-    from deciban.files import refuse_overwrite
-    from deciban.formatting import printable
+    """Add each row's probabilities and weight of evidence.
+
+    MODEL comes from `deciban learn`. Without -o, the scored TABLE is printed as CSV.
+
+    Figures: scores; with --row, line, waterfall, nomogram, prior, orders.
+    """
     from deciban.learn.model_file import load_scorecard
     from deciban.learn.scored_file import explain_numbered_row, list_scores, score_file
 
-    for path in (output, report, plot):
+    for path in (out, output.report, output.plot):
         refuse_overwrite(path, table, model)
-    scorer = load_scorecard(model).scorer(prior=prior, temper=temper, ledger=ledger, prefix=prefix)
+    scorer = load_scorecard(model).scorer(**options)
     if row is not None:
-        if output:
+        if out:
             raise DecibanError("a ledger is not a table", hint="use --report FILE", field="--row")
-        return emit(explain_numbered_row(scorer, table, row), as_json, report, plot, figure)
+        output.emit(explain_numbered_row(scorer, table, row))
+        return
     with progress() as tick:
-        if as_json and not output:
+        if output.as_json and not out:
             scored = list_scores(scorer, table, tick)
         else:
-            scored = score_file(scorer, table, output, tick)
-    if as_json or output:
-        return emit(scored, as_json, report, plot, figure)
+            scored = score_file(scorer, table, out, tick)
+    if output.as_json or out not in (None, "-"):
+        output.emit(scored)
+        return
     # Standard output holds the table.
-    if plot:
-        scored.save_figure(plot, figure)
-    if report:
-        scored.save_report(report)
+    if output.plot:
+        scored.save_figure(output.plot, output.figure)
+    if output.report:
+        scored.save_report(output.report)
     for warning in scored.warnings():
         print(printable(warning), file=sys.stderr)
-    return None

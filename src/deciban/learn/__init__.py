@@ -4,18 +4,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from deciban.learn.auditing.result import Audit as Audit
+    from deciban.learn.auditing.running import audit as audit
+    from deciban.learn.auditing.running import audit_weights as audit_weights
     from deciban.learn.estimator import ScorecardClassifier as ScorecardClassifier
     from deciban.learn.fit.fitting import fit_scorecard as fit_scorecard
     from deciban.learn.model_file import load_scorecard as load_scorecard
     from deciban.learn.scorecard import Scorecard as Scorecard
     from deciban.learn.scored_file import score_file as score_file
     from deciban.learn.scoring import UnseenWarning as UnseenWarning
+    from deciban.learn.sql.query import export_sql as export_sql
 
 # Names load on first use: scoring needs no SciPy, and only the estimator needs scikit-learn.
 _MODULE_OF = {
+    "Audit": "auditing.result",
     "Scorecard": "scorecard",
     "ScorecardClassifier": "estimator",
     "UnseenWarning": "scoring",
+    "audit": "auditing.running",
+    "audit_weights": "auditing.running",
+    "export_sql": "sql.query",
     "fit_scorecard": "fit.fitting",
     "load_scorecard": "model_file",
     "score_file": "scored_file",

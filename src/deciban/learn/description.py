@@ -28,8 +28,8 @@ class Brief(Result):
 
     card: Scorecard
 
-    def to_dict(self) -> dict[str, Any]:
-        return self.card.to_dict()
+    def data(self) -> dict[str, Any]:
+        return self.card.data()
 
     def describe(self) -> Document:
         bins = sum(term.bins.size for term in self.card.terms)

@@ -120,7 +120,7 @@ class Scorecard(Result):
 
         return MODEL.dumps(to_stored(self))
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         from deciban.learn.summary import summarise
 
         return summarise(self)

@@ -36,7 +36,7 @@ class Scored(Result):
     def warnings(self) -> list[str]:
         return [*self.notes, *([unseen_sentence(self.unseen)] if self.unseen else [])]
 
-    def to_dict(self) -> dict[str, Any]:
+    def data(self) -> dict[str, Any]:
         card = self.scorer.card
         return {
             "rows": self.rows,

@@ -85,9 +85,9 @@ class Design:
         return slice(self.component_starts[term], self.component_starts[term + 1])
 
 
-def smooth_components(curves: int, most_bins: int) -> int:
-    """One for every two bins, and fewer where there are very many curves to fit."""
-    return max(most_bins // 2, 16) // (1 if curves <= 60 else 2)
+def smooth_components(curves: int, cases: float) -> int:
+    """As many as the cases can determine, and fewer where there are very many curves to fit."""
+    return max(8, min(1000 // max(curves, 1), max(16, round(cases / 400))))
 
 
 def number_basis(counts: Floats, typical: Floats, smooth: int, direction: int = 0) -> Basis:

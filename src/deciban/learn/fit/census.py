@@ -7,7 +7,7 @@ class is as well represented as a common one.
 """
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -63,6 +63,19 @@ def _lowest(priority: Floats, size: int, cut: float) -> tuple[Integers, float]:
 
 
 @dataclass(frozen=True)
+class Numbers:
+    """What a sample could miss of a number column."""
+
+    low: float
+    high: float
+    apart: Floats  # the count of each special code, then of blanks
+
+    def __add__(self, other: "Numbers") -> "Numbers":
+        low, high = np.fmin(self.low, other.low), np.fmax(self.high, other.high)
+        return Numbers(low, high, self.apart + other.apart)
+
+
+@dataclass(frozen=True)
 class Census:
     rows: int
     unlabelled: int
@@ -70,7 +83,7 @@ class Census:
     squares: float  # the sum of their squared counts
     totals: Counter[str]  # by class
     levels: Mapping[str, Levels]
-    extremes: Mapping[str, tuple[float, float]]
+    numbers: Mapping[str, Numbers]
     samples: Mapping[str, Sample]  # by class
 
     @property
@@ -92,13 +105,10 @@ class Census:
             for name, counts in self.levels.items()
             if name in other.levels
         }
-        extremes = {
-            name: (np.fmin(low, other.extremes[name][0]), np.fmax(high, other.extremes[name][1]))
-            for name, (low, high) in self.extremes.items()
-        }
+        numbers = {name: own + other.numbers[name] for name, own in self.numbers.items()}
         rows, unlabelled = self.rows + other.rows, self.unlabelled + other.unlabelled
         squares = self.squares + other.squares
-        return Census(rows, unlabelled, used, squares, totals, levels, extremes, samples)
+        return Census(rows, unlabelled, used, squares, totals, levels, numbers, samples)
 
 
 def _class_sample_size(used: int, classes: int) -> int:
@@ -119,24 +129,30 @@ def _commonest(counts: Levels) -> Levels:
     return Counter(dict(counts.most_common(2 * MOST_LEVELS)))
 
 
-def take_census(decoded: Decoded, seed: int) -> Census:
+def take_census(decoded: Decoded, special: Mapping[str, Sequence[float]], seed: int) -> Census:
     count = decoded.counts()
     counted = count > 0
     used = int(counted.sum())
     weights = None if decoded.count is None and used == decoded.rows else count
     totals = Counter({k: n for k, n in _tally(decoded.label, weights).items() if k is not None})
-    levels, extremes = {}, {}
+    levels, numbers = {}, {}
     for name, values in decoded.values.items():
         if isinstance(values, Categories):
             levels[name] = _tally(values, weights)
         else:
-            kept = values if used == decoded.rows else values[counted]
-            extremes[name] = tuple(end.reduce(kept, initial=np.nan) for end in (np.fmin, np.fmax))
+            kept = slice(None) if used == decoded.rows else counted
+            numbers[name] = _numbers(values[kept], count[kept], special.get(name, ()))
     samples = _samples(decoded, count, list(totals), _class_sample_size(used, len(totals)), seed)
     unlabelled = int(_tally(decoded.label, None)[None])
     return Census(
-        decoded.rows, unlabelled, used, float(count @ count), totals, levels, extremes, samples
+        decoded.rows, unlabelled, used, float(count @ count), totals, levels, numbers, samples
     )
+
+
+def _numbers(values: Floats, count: Floats, special: Sequence[float]) -> Numbers:
+    low, high = (end.reduce(values, initial=np.nan) for end in (np.fmin, np.fmax))
+    apart = [*(values == code for code in special), np.isnan(values)]
+    return Numbers(low, high, np.array([count @ rows for rows in apart]))
 
 
 def _tally(values: Categories, count: Floats | None) -> Levels:

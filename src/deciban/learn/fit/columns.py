@@ -67,7 +67,7 @@ def _is_id(name: str, values: Any, cases: Floats, census: Census) -> bool:
     if filled.sum() < FEWEST_FOR_ID or (values[filled] != np.floor(values[filled])).any():
         return False
     share = len(np.unique(values[filled])) / cases[filled].sum()
-    low, high = census.extremes[name]
+    low, high = census.numbers[name].low, census.numbers[name].high
     runs_on = filled.sum() >= FEWEST_FOR_RUN and high / 2 - low / 2 < census.rows
     return bool(share >= 0.5 if is_named else share >= 1 and runs_on)
 
@@ -90,7 +90,8 @@ def _number_column(
 ) -> Column:
     special = binning.special.get(name, ())
     # The sample may have missed a rare value, such as a flag's ones; the extremes are exact.
-    ends = set(census.extremes[name])
+    exact = census.numbers[name]
+    ends = {exact.low, exact.high}
     missed = [end for end in ends if not np.isnan(end) and not (values == end).any()]
     values, count = np.append(values, missed), np.append(count, [count.min()] * len(missed))
     ordinary = np.flatnonzero(np.isfinite(values) & ~np.isin(values, special))
@@ -101,8 +102,7 @@ def _number_column(
         edges = tuple(quantile_edges(ordered, cumulative, binning.most_bins, kind))
     bins = NumberBins(edges, special, kind)
     counts = sum_by(bins.codes(values), count, bins.size + 1)
-    if not census.is_whole:  # a blank or a special code that the sample lacks may yet turn up
-        counts[bins.ranges : -1] = np.maximum(counts[bins.ranges : -1], count.min())
+    counts[bins.ranges : -1] = exact.apart
     direction = binning.direction.get(name, 0)
     return Column(name, bins, _medians(ordered, cumulative, edges), counts, direction)
 

@@ -125,8 +125,8 @@ class Curvature:
         exact: Blocks | None = None,
     ) -> None:
         self.design, self.contrasts = design, weights.shape[1]
-        self.prediction = Prediction(sample, weights)
-        sampled = self.prediction.matrix.T @ self.prediction.information()
+        self.pieces = [Prediction(piece, weights) for piece in sample.pieces()]
+        sampled = sum(piece.matrix.T @ piece.information() for piece in self.pieces)
         coupled = np.where(sampled > 1e-6 * sums.information, trusted * sums.information, 0)
         self.scale = np.sqrt(coupled / np.maximum(sampled, 1e-300))
         # A bin that is confidently wrong has little curvature, and a plain step would overshoot.
@@ -158,12 +158,9 @@ class Curvature:
     def times(self, coefficients: Floats) -> Floats:
         if self.dense:
             return (self.blocks[0] @ coefficients.ravel()).reshape(coefficients.shape)
-        prediction, scale = self.prediction, self.scale[:, None]
-        weights = self.design.matrix @ coefficients
-        change = np.dot(prediction.contrasts, (prediction.matrix @ (scale * weights)).T)
-        change -= (prediction.probability * change).sum(axis=0)
-        response = prediction.contrasts.T @ (prediction.probability * change)
-        by_bin = prediction.matrix.T @ (response * prediction.cases.count).T
+        weights, scale = self.design.matrix @ coefficients, self.scale[:, None]
+        scaled = scale * weights
+        by_bin = sum(piece.response(scaled) for piece in self.pieces)
         return np.asarray(
             self.design.matrix.T @ (scale * by_bin + self.uncoupled[:, None] * weights)
         )

@@ -1,6 +1,6 @@
 """From a batch of a table to the values, class and count of each row."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from zlib import crc32
 
@@ -32,8 +32,7 @@ class Decoded:
 
     @property
     def nbytes(self) -> int:
-        """Numbers that are views of the caller's own table cost nothing."""
-        return sum(map(_own_bytes, [*self.values.values(), self.label]))
+        return sum(map(_bytes, [*self.values.values(), self.label]))
 
     def counts(self) -> Floats:
         """What each row counts for: nothing, if its class is blank."""
@@ -47,7 +46,7 @@ class Decoded:
         return uniform(np.arange(self.start, self.start + self.rows, dtype=np.uint64), seed, salt)
 
 
-def _own_bytes(values: Values) -> int:
+def _bytes(values: Values) -> int:
     if isinstance(values, Categories):
         return values.codes.nbytes + 100 * len(values.levels)
     return values.nbytes
@@ -84,18 +83,20 @@ class Decoder:
         label, count = self._label(batch, rows), self._count(batch, rows)
         if len(label.codes) != batch.rows or (count is not None and len(count) != batch.rows):
             raise unequal_lengths()
-        values = {
-            name: read_values(batch, name, kind)
-            for name, kind in self.kinds.items()
-            if name not in self.ids
-        }
-        for name, column in list(values.items()):
-            if isinstance(column, Categories) and len(column.levels) > max(
-                MOST_LEVELS, ID_SHARE * batch.rows
-            ):
+        return Decoded(part.start, dict(self._values(batch)), label, count, self._group(batch))
+
+    def _values(self, batch: Batch) -> Iterator[tuple[str, Values]]:
+        for name, kind in self.kinds.items():
+            if name in self.ids:
+                continue
+            values = read_values(batch, name, kind)
+            if not isinstance(values, Categories):
+                yield name, values
+            elif len(values.levels) > max(MOST_LEVELS, ID_SHARE * batch.rows):
                 self.ids.add(name)
-                del values[name]
-        return Decoded(part.start, values, label, count, self._group(batch))
+            else:
+                narrow = values.codes.astype(np.min_scalar_type(len(values.levels)))
+                yield name, Categories(values.levels, narrow)
 
     def _label(self, batch: Batch, rows: slice) -> Categories:
         if isinstance(self.target, str):

@@ -89,7 +89,9 @@ def fit_scorecard(
         )
         stages.begin("Counting")
         decoded = source.parts(roles.decoder.columns).map(roles.decoder)
-        census = decoded.total(partial(take_census, seed=roles.decoder.seed))
+        census = decoded.total(
+            partial(take_census, special=binning.special, seed=roles.decoder.seed)
+        )
         roles.check_length(census.rows)
         with located(field=roles.target):
             classes = find_classes(census.totals, positive)
@@ -139,7 +141,9 @@ def _problem(
     inflation = scale / np.concatenate([own.chance for own in samples])
     count = sample.count * inflation
     cases = np.ones(len(count)) if roles.is_survey else np.maximum(sample.count, 1)
-    columns, ids = choose_columns(roles.decoder.kinds, census, sample.values, count, cases, binning)
+    columns, ids = choose_columns(
+        roles.decoder.kinds, census, sample.values, count / scale, cases, binning
+    )
     if not columns:
         raise DecibanError("every column is an id", hint="declare the kind of one that is not")
     divides = roles.decoder.count is not None and not roles.is_survey
@@ -151,10 +155,12 @@ def _problem(
     rates = np.ones(len(classes.names))
     for name, own in census.samples.items():
         rates[classes.index[name]] = min(rates[classes.index[name]], own.cut / scale)
-    smooth = smooth_components(len(columns) * (len(classes.names) - 1), binning.most_bins)
+    curves = sum(column.bins.ranges > 2 for column in columns) * (len(classes.names) - 1)
+    smooth = smooth_components(curves, count.sum())
     problem = Problem(
         encoder,
         [_basis(column, smooth, classes, column.name in binning.edges) for column in columns],
+        [column.counts for column in columns],
         encoder.column_codes({name: _as_values(sample.values[name]) for name in bins}),
         label,
         count,
@@ -170,8 +176,9 @@ def _problem(
 def _as_values(values: Any) -> Any:
     if values.dtype != object:
         return values
-    index = {level: code for code, level in enumerate(dict.fromkeys(values.tolist()))}
-    return Categories(list(index), np.fromiter(map(index.get, values.tolist()), np.intp))
+    levels = values.tolist()
+    index = {level: code for code, level in enumerate(set(levels))}
+    return Categories(list(index), np.fromiter(map(index.get, levels), np.intp, len(levels)))
 
 
 def _basis(column: Column, smooth: int, classes: Classes, is_manual: bool) -> Basis:

@@ -5,6 +5,7 @@ Hooker, *Accurate intelligible models with pairwise interactions* (2013), but ar
 gain in marginal likelihood that a smooth surface over the grid would bring.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -42,7 +43,7 @@ class Side:
 
 
 def choose_pairs(
-    estimate: Estimate, cases: Cases, counts: list[Floats], correlation: Floats, most: int
+    estimate: Estimate, cases: Cases, counts: Sequence[Floats], correlation: Floats, most: int
 ) -> list[tuple[Grid, Basis]]:
     """The pairs that clearly gain, best first. `counts` are by bin, for each column."""
     if not most:
@@ -72,7 +73,7 @@ def choose_pairs(
 
 
 def _candidates(
-    estimate: Estimate, weights: list[Floats], counts: list[Floats], correlation: Floats
+    estimate: Estimate, weights: list[Floats], counts: Sequence[Floats], correlation: Floats
 ) -> list[int]:
     """The strongest columns, one of each set of copies. A pair would undo a monotone one."""
     bases = estimate.design.bases[1:]
@@ -89,10 +90,11 @@ def _candidates(
 
 
 def _number_side(column: int, counts: Floats, ranges: int) -> Side:
-    groups = min(ranges, GROUPS)
+    groups = min(ranges, GROUPS) if counts[:ranges].any() else 0
     apart = ranges + np.flatnonzero(counts[ranges:-1])
     group = np.full(len(counts), groups + len(apart))
-    group[:ranges] = np.arange(ranges) * groups // ranges
+    if groups:
+        group[:ranges] = np.arange(ranges) * groups // ranges
     group[apart] = groups + np.arange(len(apart))
     grouped = sum_by(group, counts)
     prior = np.eye(len(grouped))[:, groups:-1]

@@ -130,6 +130,13 @@ class Prediction:
         covariance = products.T @ self.probability - self.expected[first] * self.expected[second]
         return np.ascontiguousarray((covariance * self.cases.count).T)
 
+    def response(self, change: Floats) -> Floats:
+        """The Hessian over bins, times a change of the weights."""
+        scores = np.dot(self.contrasts, (self.matrix @ change).T)
+        scores -= (self.probability * scores).sum(axis=0)
+        by_row = self.contrasts.T @ (self.probability * scores) * self.cases.count
+        return np.asarray(self.matrix.T @ by_row.T)
+
     def sums(self) -> Sums:
         by_bin = self.matrix.T
         residual = by_bin @ np.ascontiguousarray(self.residual().T)

@@ -30,6 +30,7 @@ class Problem:
 
     encoder: Encoder
     bases: Sequence[Basis]
+    totals: Sequence[Floats]  # by code, for each column
     codes: Sequence[Integers]
     label: Integers
     count: Floats  # how many cases of the table each row stands for
@@ -74,8 +75,7 @@ def fit_sample(problem: Problem, count: Floats, **stop: float) -> tuple[Encoder,
     design = Design((INTERCEPT, *map(Basis.among, problem.bases, copies)))
     cases = _counted(problem.cases(encoder), count)
     fit = fit_cases(base_rate(design, counts[0].sum(axis=0)), cases, **stop)
-    totals = [own.sum(axis=1) for own in counts]
-    pairs = choose_pairs(fit.estimate, cases, totals, correlation, problem.pairs)
+    pairs = choose_pairs(fit.estimate, cases, problem.totals, correlation, problem.pairs)
     if not pairs:
         return encoder, fit
     grids, bases = zip(*pairs, strict=True)
