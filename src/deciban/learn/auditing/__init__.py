@@ -1,0 +1,1 @@
+"""Checking weights of evidence against cases whose truth is known."""

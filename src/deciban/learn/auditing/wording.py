@@ -1,0 +1,210 @@
+"""An audit in words and tables."""
+
+import math
+from collections.abc import Sized
+
+from deciban import formatting as fmt
+from deciban.learn.auditing.comparison import Comparison
+from deciban.learn.auditing.drift import DRIFTED_PSI
+from deciban.learn.auditing.figures import figures
+from deciban.learn.auditing.result import Audit
+from deciban.names import list_names
+from deciban.report import Block, Document, Note, Table
+from deciban.scale import probability_to_db
+
+FEW_CASES = 30
+MOST_ROWS = 30
+TEMPER_MATTERS = 0.1
+OFFSET_MATTERS_DB = 1.0
+
+
+def describe(audit: Audit) -> Document:
+    blocks: list[Block] = []
+    if audit.comparisons:
+        blocks += [_measures(audit), _by_class(audit.comparisons[0]), *_advice(audit)]
+    if len(audit.comparisons) > 1:
+        blocks.append(_pairs(audit))
+    if audit.drift:
+        blocks.append(_drift(audit))
+    sentences = [_verdict(audit) if audit.comparisons else "", _drift_sentence(audit)]
+    title = f"An audit of {'the model for ' if audit.card else ''}{audit.subject}"
+    return Document(
+        title, " ".join(filter(None, sentences)), [*blocks, _read(audit)], figures(audit)
+    )
+
+
+def _verdict(audit: Audit) -> str:
+    first, classes = audit.comparisons[0], len(audit.cases)
+    sides = f"{fmt.named(first.name)} against {fmt.named(first.rival)}"
+    weights = f"The weights for {sides if classes == 2 else f'{classes} classes'}"
+    return f"{weights} {_quality(audit)}: Cllr is {_figure(audit.cllr)} and AUC is {audit.auc:.3f}."
+
+
+def _quality(audit: Audit) -> str:
+    factor = audit.best_factor
+    if all(own.auc.value < 0.5 and not own.auc.interval()[1] >= 0.5 for own in audit.comparisons):
+        return "point the wrong way"
+    if math.isinf(audit.cllr):
+        return "were certain and wrong at least once"
+    if not any(own.auc.value > 0.5 for own in audit.comparisons):
+        return "do not tell the classes apart"
+    if not any(any(own.misleading) for own in audit.comparisons):
+        return "never misled"
+    if _leaning(audit):
+        return "lean to one side"
+    if factor.differs_from(1, TEMPER_MATTERS):
+        return "are overconfident" if factor.value < 1 else "are underconfident"
+    if audit.cllr >= 1:
+        return "did no better than no evidence"
+    is_precise = not any(abs(end - 1) > 2.5 * TEMPER_MATTERS for end in factor.interval())
+    return "are well calibrated" if is_precise else "show no clear miscalibration"
+
+
+def _leaning(audit: Audit) -> list[Comparison]:
+    return [own for own in audit.comparisons if own.offset_db.differs_from(0, OFFSET_MATTERS_DB)]
+
+
+def _drift_sentence(audit: Audit) -> str:
+    if not audit.drift:
+        return ""
+    if not (drifted := audit.drifted):
+        return "No column has drifted since the fit."
+    columns = fmt.count(len(drifted), "column has", "columns have")
+    return f"{columns} drifted since the fit: {list_names(drifted, 6)}."
+
+
+def _figure(value: float, decimals: int = 3) -> str:
+    return f"{value:,.{decimals}f}" if abs(value) < 1e6 else fmt.number(value)
+
+
+def _span(ends: tuple[float, float], decimals: int) -> str:
+    return "" if math.isnan(ends[0]) else fmt.span(*(_figure(end, decimals) for end in ends))
+
+
+def _measures(audit: Audit) -> Table:
+    is_one = len(audit.comparisons) == 1
+    auc_interval = _span(audit.comparisons[0].auc.interval(0, 1), 3) if is_one else ""
+    rows = [
+        ("Cllr", _figure(audit.cllr), "", "0 is perfect; 1 is no evidence"),
+        ("Cllr min", _figure(audit.cllr_min), "", "if perfectly calibrated"),
+        ("AUC", _figure(audit.auc), auc_interval, "1 is perfect; 0.5 is chance"),
+        ("Temper", _figure(audit.temper, 2), _span(audit.temper_interval, 2), "1 needs no change"),
+    ]
+    if audit.applied_temper != 1:
+        rows[-1] = (*rows[-1][:3], f"audited at {audit.applied_temper:g}")
+    columns = dict(
+        zip(["Measure", "Value", "95% interval", "Scale"], zip(*rows, strict=True), strict=True)
+    )
+    note = "" if is_one else f"Means over {len(audit.comparisons):,} pairs of classes."
+    return Table.of("How good the weights are", columns, note)
+
+
+def _by_class(own: Comparison) -> Table:
+    columns = {
+        "Truth": [own.name, own.rival],
+        "Cases": [fmt.count(spread.total) for spread in (own.when_true, own.when_false)],
+        "Mean weight": [fmt.decibans(db) for db in own.expected_db],
+        "Misleading": [fmt.percent(share) for share in own.misleading],
+    }
+    note = "A misleading weight points away from the truth."
+    if own.is_survey:
+        note += f" The survey weights amount to {fmt.count(own.sizes.sum(), 'case')}."
+    return Table.of(f"Expected weight of evidence for {own.name}", columns, note)
+
+
+def _advice(audit: Audit) -> list[Note]:
+    texts = [_tempering(audit), _offset(audit), _base_rate(audit)]
+    if (fewest := min(own.sizes.min() for own in audit.comparisons)) < FEW_CASES:
+        texts.append(f"One class has only {fmt.count(fewest, 'case')}, so these figures are rough.")
+    return [Note(text) for text in texts if text]
+
+
+def _tempering(audit: Audit) -> str:
+    factor = audit.best_factor
+    if math.isinf(audit.cllr):
+        return "An infinite weight proved wrong, and no factor can mend that. Cap the weights."
+    if math.isnan(factor.value):
+        return "No weight pointed the wrong way, so these cases cannot show a tempering factor."
+    if not factor.value:
+        flipped = "" if audit.card else " If they are for the other class, name it with --positive."
+        return f"On balance the weights mislead, so tempering cannot help.{flipped}"
+    if not factor.differs_from(1, TEMPER_MATTERS):
+        return ""
+    how = f": score with --temper {fmt.number(audit.temper, 2)}" if audit.card else ""
+    return f"Multiplying every weight by {fmt.number(factor.value, 2)} gives the least Cllr{how}."
+
+
+def _offset(audit: Audit) -> str:
+    if not (leaning := _leaning(audit)) or not audit.best_factor.value:
+        return ""
+    own = max(leaning, key=lambda own: abs(own.offset_db.value))
+    cure = "Learn the model again" if audit.card else "Check that they leave out the prior"
+    return (
+        f"A weight of 0 db for {fmt.named(own.name)} against {fmt.named(own.rival)} is really "
+        f"worth {fmt.decibans(own.offset_db.value)}, which tempering cannot mend. {cure}."
+    )
+
+
+def _base_rate(audit: Audit) -> str:
+    """Said when the model's prior is off by more than chance, and by enough to matter."""
+    first = audit.comparisons[0]
+    if audit.card is None or first.name != audit.card.positive:
+        return ""
+    assumed, seen = audit.base_rates[first.name]
+    gap = abs(probability_to_db(seen) - probability_to_db(assumed))
+    if gap < max(OFFSET_MATTERS_DB / 2, 10 * math.sqrt((1 / first.sizes).sum())):
+        return ""
+    return (
+        f"{fmt.percent(seen)} of these cases are {fmt.named(first.name)}, and the model's prior is "
+        f"{fmt.percent(assumed)}. For a population like this one, score with "
+        f"--prior {fmt.percent(seen)}."
+    )
+
+
+def _pairs(audit: Audit) -> Table:
+    worst = sorted(audit.comparisons, key=lambda own: -own.cllr)[:MOST_ROWS]
+    columns = {
+        "Classes": [f"{own.name} against {own.rival}" for own in worst],
+        "Cllr": [_figure(own.cllr) for own in worst],
+        "Cllr min": [_figure(own.cllr_min) for own in worst],
+        "AUC": [_figure(own.auc.value) for own in worst],
+    }
+    return Table.of("Each pair of classes, the hardest first", columns, _rest(audit.comparisons))
+
+
+def _rest(rows: Sized) -> str:
+    more = len(rows) - MOST_ROWS
+    return f"{more:,} more are in --json." if more > 0 else ""
+
+
+def _drift(audit: Audit) -> Table:
+    shown = audit.drift[:MOST_ROWS]
+    columns = {
+        "Column": [own.column for own in shown],
+        "PSI": [_figure(own.psi) for own in shown],
+        "In class": [_figure(own.psi_within_class) if audit.comparisons else "" for own in shown],
+        "Shift (db)": [fmt.decibans(own.shift_db, unit=False) for own in shown],
+        "Unseen": [fmt.percent(own.unseen) if own.unseen else "" for own in shown],
+        "Drifted": [
+            "" if not own.drifted
+            else "within classes" if own.psi < DRIFTED_PSI
+            else f"{own.most_changed}: {fmt.percent(own.share_then)} → {fmt.percent(own.share_now)}"
+            for own in shown
+        ],
+    }  # fmt: skip
+    note = (
+        f"A column has drifted if its population stability index (PSI) is {DRIFTED_PSI} or more"
+        f"{', overall or within classes,' if audit.comparisons else ''} and beyond chance. "
+        f"The shift is in its mean weight. {_rest(audit.drift)}"
+    )
+    return Table.of("Drift since the fit", columns, note.strip())
+
+
+def _read(audit: Audit) -> Note:
+    lacking = [
+        f"Left out {fmt.count(rows, 'row')} with no {'class' if what == 'truth' else what}."
+        for what, rows in audit.left_out.items()
+    ]
+    absent = [name for name in audit.base_rates if name not in audit.cases]
+    lacking += [f"No case is {list_names(absent, word='or')}."] if absent else []
+    return Note(" ".join([f"Read {fmt.count(audit.rows, 'row')}.", *lacking, *audit.notes]))

@@ -1,0 +1,319 @@
+"""What differs between the engines: quoting, reading a column, and looking a value up."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from string import ascii_letters, digits
+from typing import ClassVar, NamedTuple
+
+from deciban.errors import DecibanError, quoted
+from deciban.learn.sql.layout import (
+    Part,
+    Sql,
+    case,
+    enclosed,
+    indented,
+    inline,
+    lines,
+    number,
+)
+
+# What Python counts as white space, as code points.
+SPACE_RANGES = [
+    (9, 13), (28, 32), (0x85,), (0xA0,), (0x1680,), (0x2000, 0x200A), (0x2028, 0x2029), (0x202F,),
+    (0x205F,), (0x3000,),
+]  # fmt: skip
+SPACES = [code for ends in SPACE_RANGES for code in range(ends[0], ends[-1] + 1)]
+MICROSECONDS_A_DAY = "8.64e10"
+WHOLE_WITH_POINT = "^-?(0|[1-9][0-9]*)[.]0+$"
+
+
+class Lateral(NamedTuple):
+    """A join that works out some results for each row, and how to refer to each of them."""
+
+    opening: str
+    selected: Sequence[Part]
+    closing: str
+    results: list[str]
+
+
+class Engine(ABC):
+    """Methods take and give SQL text. `x` is a column of the user's table, of unknown type."""
+
+    title: ClassVar[str]
+    double: ClassVar[str] = "DOUBLE"
+    text_type: ClassVar[str] = "TEXT"
+    quote: ClassVar[str] = '"'
+    least: ClassVar[str] = "least"
+    greatest: ClassVar[str] = "greatest"
+    without: ClassVar[str] = ""
+    """The keyword that drops columns from `*`. An engine with none scores in a lateral join."""
+    fence: ClassVar[str] = ""
+    """Stops the planner from copying a step's expressions into each place that uses them."""
+    _code_point: ClassVar[str] = r"\x{{{:X}}}"
+    _all_matches: ClassVar[str] = ", 'g'"
+
+    def name(self, name: str) -> str:
+        if not name or re.search("[\0\ud800-\udfff]", name):
+            raise DecibanError(f"{quoted(name)} cannot be a name in SQL")
+        return self.quote + name.replace(self.quote, 2 * self.quote) + self.quote
+
+    def identity(self, name: str) -> str:
+        """What is the same for two names that the engine cannot tell apart."""
+        return "".join(c.lower() if c in ascii_letters else c for c in name)
+
+    def fitted(self, names: Sequence[str]) -> list[str]:
+        """Names for added columns that the engine can hold."""
+        return list(names)
+
+    def string(self, text: str) -> str:
+        pieces = re.split("([\0-\x1f\x7f])", text)
+        return " || ".join(
+            self._character(ord(piece)) if at % 2 else self._plain(piece)
+            for at, piece in enumerate(pieces)
+        )
+
+    def _plain(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
+    def _character(self, code: int) -> str:
+        return f"chr({code})"
+
+    @property
+    def nan(self) -> str:
+        return f"CAST('NaN' AS {self.double})"
+
+    def as_number(self, x: str, label: str) -> Part:
+        """NULL where it is blank. These engines sort NaN above every number."""
+        return f"nullif(CAST({x} AS {self.double}), {self.nan})"
+
+    def as_days(self, x: str, label: str) -> Part:
+        return inline("CAST(", self._microseconds(x), f" AS {self.double}) / {MICROSECONDS_A_DAY}")
+
+    def _microseconds(self, x: str) -> Part:
+        raise NotImplementedError
+
+    def as_text(self, x: str) -> str:
+        return f"coalesce(CAST({x} AS {self.text_type}), '')"
+
+    @abstractmethod
+    def is_fractional(self, x: str) -> str:
+        """Whether its type is a float or a decimal."""
+
+    def is_whole_with_point(self, text: str) -> str:
+        return f"{text} ~ '{WHOLE_WITH_POINT}'"
+
+    def as_written(self, x: str) -> str:
+        """The double that its digits spell, so that a float32 0.1 is 0.1."""
+        return f"CAST(CAST({x} AS {self.text_type}) AS {self.double})"
+
+    def trimmed(self, text: str) -> str:
+        return self._removed(text, "^{0}+|{0}+$")
+
+    def folded(self, text: str) -> str:
+        return f"lower({self._removed(text, '{0}')})"
+
+    def _removed(self, text: str, pattern: str) -> str:
+        ranges = ("-".join(map(self._code_point.format, ends)) for ends in SPACE_RANGES)
+        written = self._plain(pattern.format(f"[{''.join(ranges)}]"))
+        return f"regexp_replace({text}, {written}, ''{self._all_matches})"
+
+    def match(self, subject: Part, codes: Mapping[str, int]) -> Sql:
+        """The code of the first key that equals the subject, which is worked out once, or NULL."""
+        return case((f"WHEN {key} THEN {code}" for key, code in codes.items()), subject=subject)
+
+    @abstractmethod
+    def pick(self, index: str, items: Sequence[Part]) -> Sql:
+        """The item at an index, counting from 0."""
+
+    def real(self, value: float) -> str:
+        """A double that is a result, and not only compared."""
+        return number(value)
+
+    def lateral(self, results: Sequence[Part]) -> Lateral:
+        """For an engine that has no `without`."""
+        raise NotImplementedError
+
+
+class DuckDb(Engine):
+    title = "DuckDB"
+    without = "EXCLUDE"
+
+    def _microseconds(self, x: str) -> Part:
+        zoned = f"WHEN typeof({x}) LIKE '%ZONE' THEN epoch_us(CAST({x} AS TIMESTAMPTZ))"
+        return case([zoned], f"epoch_us(CAST({x} AS TIMESTAMP))")
+
+    def is_fractional(self, x: str) -> str:
+        return f"typeof({x}) ~ 'FLOAT|DOUBLE|DECIMAL.*'"
+
+    def match(self, subject: Part, codes: Mapping[str, int]) -> Sql:
+        entries = [f"{key}: {code}" for key, code in codes.items()]
+        return inline(enclosed("MAP {", entries, "}["), subject, "]")
+
+    def pick(self, index: str, items: Sequence[Part]) -> Sql:
+        return enclosed("[", items, f"][{index} + 1]")
+
+
+class Spark(Engine):
+    title = "Spark"
+    text_type = "STRING"
+    quote = "`"
+    without = "EXCEPT"
+    _all_matches = ""
+
+    def name(self, name: str) -> str:
+        if "${" in name:
+            raise DecibanError(
+                f"Spark would expand the name {quoted(name)} as a variable", hint="rename it"
+            )
+        return super().name(name)
+
+    def identity(self, name: str) -> str:
+        return name.lower()
+
+    def _plain(self, text: str) -> str:
+        escaped = text.replace("\\", r"\\").replace("'", r"\'").replace("${", r"$\u007B")
+        return f"'{escaped}'"
+
+    def _microseconds(self, x: str) -> Part:
+        # The text of a date or a zoneless time is read as UTC, whatever the session's zone.
+        local = f"CAST(CAST({x} AS STRING) AS TIMESTAMP_NTZ)"
+        return case(
+            [f"WHEN typeof({x}) = 'timestamp' THEN unix_micros(CAST({x} AS TIMESTAMP))"],
+            f"timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', {local})",
+        )
+
+    def is_fractional(self, x: str) -> str:
+        return f"typeof({x}) RLIKE '^(float|double|decimal)'"
+
+    def is_whole_with_point(self, text: str) -> str:
+        return f"{text} RLIKE '{WHOLE_WITH_POINT}'"
+
+    def match(self, subject: Part, codes: Mapping[str, int]) -> Sql:
+        entries = enclosed("map(", [f"{key}, {code}" for key, code in codes.items()])
+        return enclosed("try_element_at(", [entries, subject])
+
+    def pick(self, index: str, items: Sequence[Part]) -> Sql:
+        return enclosed("array(", items, f")[{index}]")
+
+
+class Postgres(Engine):
+    title = "PostgreSQL"
+    double = "float8"
+    fence = "OFFSET 0"
+    _code_point = r"\u{:04X}"
+    LONGEST_NAME = 63  # bytes
+
+    def identity(self, name: str) -> str:
+        return _cut(name, self.LONGEST_NAME)
+
+    def fitted(self, names: Sequence[str]) -> list[str]:
+        """Cut as the server would, and numbered where that would make two the same."""
+        taken: dict[str, None] = {}
+        for at, name in enumerate(names):
+            own = self.identity(name)
+            if own in taken or (own != name and own in names):
+                own = f"{_cut(name, self.LONGEST_NAME - 6)}~{at + 1}"
+            taken[own] = None
+        return list(taken)
+
+    def string(self, text: str) -> str:
+        if "\0" in text:
+            raise DecibanError(f"PostgreSQL cannot hold the null character in {quoted(text)}")
+        return super().string(text)
+
+    def _plain(self, text: str) -> str:
+        # An escape string reads the same whether or not standard_conforming_strings is on.
+        plain = super()._plain(text)
+        return "E" + plain.replace("\\", r"\\") if "\\" in text else plain
+
+    def _microseconds(self, x: str) -> Part:
+        return f"extract(epoch FROM {x}) * 1000000"
+
+    def as_text(self, x: str) -> str:
+        return f'{super().as_text(x)} COLLATE "C"'
+
+    def is_fractional(self, x: str) -> str:
+        return f"pg_typeof({x}) IN ('float4', 'float8', 'numeric')"
+
+    def pick(self, index: str, items: Sequence[Part]) -> Sql:
+        return enclosed("(ARRAY[", items, f"]::float8[])[{index} + 1]")
+
+    def real(self, value: float) -> str:
+        return f"{number(value)}::float8"
+
+    def lateral(self, results: Sequence[Part]) -> Lateral:
+        names = [f"s.added{at + 1}" for at in range(len(results))]
+        named = [inline(own, f" AS {name[2:]}") for own, name in zip(results, names, strict=True)]
+        return Lateral("CROSS JOIN LATERAL (", named, ") AS s", names)
+
+
+class Sqlite(Engine):
+    """Any cell may hold text. What cannot be read stops the query, through a bad JSON path."""
+
+    title = "SQLite"
+    double = "REAL"
+    least, greatest = "min", "max"
+    fence = "LIMIT -1 OFFSET 0"
+    MOST_ARGUMENTS = 100
+    _BLANKS = "('', 'na', 'n/a', 'nan', 'null')"
+
+    def _character(self, code: int) -> str:
+        return f"char({code})"
+
+    def _read(self, x: str, branch: Part, complaint: str) -> Sql:
+        blank = f"WHEN lower(trim(coalesce({x}, ''))) IN {self._BLANKS} THEN NULL"
+        return case([branch, blank], f"json_extract(0, {self.string(complaint)} || {x})")
+
+    def as_number(self, x: str, label: str) -> Part:
+        branch = f"WHEN {x} = CAST({x} AS NUMERIC) THEN CAST({x} AS REAL)"
+        return self._read(x, branch, f"not a number in {label}: ")
+
+    def as_days(self, x: str, label: str) -> Part:
+        # SQLite's own functions round to milliseconds, so the fraction is read apart.
+        seconds = f"strftime('%s', substr({x}, 1, 19) || ltrim(substr({x}, 20), '.{digits}'))"
+        fraction = f"(substr({x}, 20, 1) = '.') * round(substr({x}, 20) * 1e6)"
+        branch = lines(
+            f"WHEN {x} GLOB '[0-9][0-9][0-9][0-9]-*' AND date({x}) IS NOT NULL THEN (",
+            indented(f"{seconds} * 1000000", f"+ CAST(coalesce({fraction}, 0) AS INTEGER)"),
+            f") / {MICROSECONDS_A_DAY}",
+        )
+        return self._read(x, branch, f"not a date in {label}: ")
+
+    def is_fractional(self, x: str) -> str:
+        return f"typeof({x}) = 'real'"
+
+    def is_whole_with_point(self, text: str) -> str:
+        return f"rtrim({text}, '0') = CAST({text} AS INTEGER) || '.'"
+
+    def as_written(self, x: str) -> str:
+        return f"CAST({x} AS REAL)"
+
+    def trimmed(self, text: str) -> str:
+        return f"trim({text}, char({', '.join(map(str, SPACES))}))"
+
+    def folded(self, text: str) -> str:
+        """Each `replace` is a level deeper and the parser allows few, so not every space."""
+        for code in (32, 9, 10, 13, 160):
+            text = f"replace({text}, char({code}), '')"
+        return f"lower({self.trimmed(text)})"
+
+    def pick(self, index: str, items: Sequence[Part]) -> Sql:
+        return case((inline(f"WHEN {at} THEN ", own) for at, own in enumerate(items)), None, index)
+
+    def lateral(self, results: Sequence[Part]) -> Lateral:
+        """SQLite has no lateral join, but `json_each` of a list of one serves as one."""
+        size = self.MOST_ARGUMENTS
+        groups = [results[at : at + size] for at in range(0, len(results), size)]
+        arrays = [enclosed("json_array(", group) for group in groups]
+        packed = enclosed("json_array(json_array(", arrays, "))")
+        places = (divmod(at, size) for at in range(len(results)))
+        names = [f"json_extract(s.value, '$[{group}][{at}]')" for group, at in places]
+        return Lateral("CROSS JOIN json_each((", [packed], ")) AS s", names)
+
+
+def _cut(name: str, size: int) -> str:
+    return name.encode(errors="replace")[:size].decode(errors="ignore")
+
+
+ENGINES = {"duckdb": DuckDb(), "sqlite": Sqlite(), "postgres": Postgres(), "spark": Spark()}
