@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any, Self
 
@@ -87,7 +87,8 @@ def _lift_comments(text: str) -> tuple[str, dict[int, list[str]]]:
     """
     lines = text.splitlines(keepends=True)
     starts, depth = {len(lines): 0}, 0
-    for token in yaml.scan(text, Loader=yaml.CBaseLoader):
+    tokens: Iterator[Any] = yaml.scan(text, Loader=yaml.CBaseLoader)
+    for token in tokens:
         depth += isinstance(token, yaml.FlowMappingStartToken | yaml.FlowSequenceStartToken)
         depth -= isinstance(token, yaml.FlowMappingEndToken | yaml.FlowSequenceEndToken)
         line, column = token.start_mark.line, token.start_mark.column
@@ -216,7 +217,7 @@ def _fresh(value: Any) -> Any:
         return listed
     if not isinstance(value, str):
         return value
-    resolved = yaml.resolver.Resolver().resolve(yaml.ScalarNode, value, (True, False))  # type: ignore[no-untyped-call]
+    resolved = yaml.resolver.Resolver().resolve(yaml.ScalarNode, value, (True, False))
     is_plain = _DECIMAL.fullmatch(value) or (resolved.endswith(":str") and "?" not in value[:-1])
     return str(value) if is_plain else DoubleQuotedScalarString(value)
 

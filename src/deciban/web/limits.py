@@ -1,0 +1,15 @@
+"""How much one request may carry, and ask for."""
+
+MAX_REQUEST_BYTES = 2 * 2**20
+MAX_CASE_BYTES = 256 * 2**10
+MAX_HYPOTHESES = 20
+MAX_FINDINGS = 300
+MAX_CASE_VALUES = 5_000
+
+MAX_UPLOAD_BYTES = 256 * 2**20
+MAX_HELD_BYTES = 2 * MAX_UPLOAD_BYTES
+MAX_HELD_UPLOADS = 16
+MAX_COLUMNS = 1_000
+MAX_CELLS = 100_000_000
+
+TOO_LARGE_HINT = "the command line takes larger ones"

@@ -1,0 +1,82 @@
+"""Templates, and the parts of the page that show a result."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from deciban.errors import Problem
+from deciban.report import Figure
+from deciban.report.html import blocks_html, figure_html
+from deciban.web.fields import NO_VALUE
+
+_FIGURE_LABELS = {
+    "line": "Deciban line",
+    "prior": "Any prior",
+    "orders": "Any order",
+    "worth": "Worth of results",
+    "predictive": "By prevalence",
+    "roc": "ROC curve",
+    "sroc": "Summary ROC",
+}
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("deciban.web"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(blocks_html=blocks_html, figure_html=figure_html, zip=zip)
+    environment.filters["figure_label"] = _figure_label
+    environment.filters["extract"] = lambda key, fields, ending="": fields[key + ending]
+    return environment
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def part(name: str, *arguments: Any) -> str:
+    """One macro of `answer.html`."""
+    return str(getattr(_environment().get_template("answer.html").module, name)(*arguments))
+
+
+def _figure_label(figure: Figure) -> str:
+    return _FIGURE_LABELS.get(figure.kind) or _capitalised(figure.kind)
+
+
+def _capitalised(text: str) -> str:
+    """Unless it starts with something that is not a plain word, such as a user's `pH`."""
+    return text[0].upper() + text[1:] if re.match(r"[a-z]+\b", text) else text
+
+
+def with_labels(text: str, labels: Mapping[str, str]) -> str:
+    """Where words written for the command line name an option, name the form's field."""
+    return re.sub(
+        r"--([a-z0-9-]+)(?: [A-Z][A-Z=]*\b)?",
+        lambda option: f"“{labels[option[1]]}”" if option[1] in labels else option[0],
+        text,
+    )
+
+
+def problem_data(problem: Problem, labels: Mapping[str, str]) -> dict[str, Any]:
+    """A mistake for the page, which shows it beside `field` if the form has one of that name."""
+    what, hint = (with_labels(text or "", labels) for text in (problem.what, problem.hint))
+    options = re.findall(r"--([a-z0-9-]+)", f"{problem.field} {problem.hint}")
+    field = next((name for name in options if name in labels), problem.field or "")
+    place = (problem.file, problem.line and f"line {problem.line}", problem.file and problem.field)
+    where = ", ".join(str(part) for part in place if part)
+    text = f"{where}: {what}" if where else _capitalised(what)
+    text = " ".join(_finished(part) for part in (text, _capitalised(hint)) if part)
+    return {"field": field.replace("-", "_"), "text": text, "blank": problem.what == NO_VALUE}
+
+
+def _finished(sentence: str) -> str:
+    return sentence if sentence[-1] in ".?" else sentence + "."

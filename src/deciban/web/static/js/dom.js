@@ -1,0 +1,30 @@
+// Small helpers for the page's elements.
+
+export const byId = (id) => document.getElementById(id);
+
+export const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+// Listen on the document, since the form is drawn again whenever its shape changes.
+export function on(type, selector, handle) {
+  document.addEventListener(type, (event) => {
+    const target = event.target.closest?.(selector);
+    if (target && target.ariaDisabled !== "true") handle(target, event);
+  });
+}
+
+export function paragraph(text) {
+  return Object.assign(document.createElement("p"), { textContent: text });
+}
+
+export function setText(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+const shown = {};
+
+// The server has escaped every user's word in these. A part that has not changed keeps its focus.
+export function setParts(parts) {
+  for (const [id, html] of Object.entries(parts)) {
+    if (shown[id] !== html) byId(id).innerHTML = shown[id] = html.trim();
+  }
+}

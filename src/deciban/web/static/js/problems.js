@@ -1,0 +1,61 @@
+// Mistakes, shown beside their fields.
+
+import { all, byId, paragraph } from "./dom.js";
+
+// A value that is half typed is often wrong, so the words wait for a pause.
+const PAUSE_MS = 400;
+
+let timer;
+let first = null;
+
+export function clearProblems() {
+  clearTimeout(timer);
+  first = null;
+  all(".problem").forEach((message) => message.remove());
+  for (const control of all("[aria-invalid]")) {
+    control.removeAttribute("aria-invalid");
+    control.removeAttribute("aria-errormessage");
+  }
+  if (byId("trouble").firstChild) byId("trouble").replaceChildren();
+}
+
+export function showProblems(problems) {
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    clearProblems();
+    const unplaced = problems.filter((problem, at) => !place(problem, `problem-${at}`));
+    byId("trouble").replaceChildren(...unplaced.map((problem) => paragraph(problem.text)));
+  }, PAUSE_MS);
+}
+
+function place({ field, text, blank }, id) {
+  const named = `"${CSS.escape(field)}"`;
+  const control = byId("form").querySelector(`[name=${named}]:not([type=radio])`);
+  const anchor = control ?? byId("form").querySelector(`[data-field=${named}]`);
+  if (!anchor) return false;
+  const holder = anchor.closest(".field") ?? anchor.closest("[data-field], .card");
+  const words = blank ? "Fill this in." : text;
+  const repeated = all(":scope > .problem", holder).find((other) => other.textContent === words);
+  const message = repeated ?? Object.assign(paragraph(words), { id, className: "problem" });
+  message.classList.toggle("blank", blank === true);
+  message.role = "alert";
+  holder.append(message);
+  control?.setAttribute("aria-invalid", "true");
+  control?.setAttribute("aria-errormessage", message.id);
+  const folded = anchor.closest("details");
+  if (folded) folded.open = true;
+  first ??= control ?? anchor.querySelector("input, select, button");
+  return true;
+}
+
+export function goToProblem() {
+  (first ?? byId("trouble")).scrollIntoView({ block: "center" });
+  first?.focus();
+}
+
+// Something that was asked for could not be done. The form is as it was.
+export function notify(error) {
+  const texts = error ? (error.problems?.map((problem) => problem.text) ?? [`${error}`]) : [];
+  byId("notice").replaceChildren(...texts.map(paragraph));
+  if (error) byId("notice").scrollIntoView({ block: "nearest" });
+}

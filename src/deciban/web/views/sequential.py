@@ -1,0 +1,132 @@
+"""Planning a test that stops when the evidence is decisive, and watching its observations."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from deciban.report import Result
+from deciban.sequential import FAMILIES, Plan, plan
+from deciban.sequential.watching import watch
+from deciban.web.fields import Fields
+from deciban.web.samples import yes_or_no
+from deciban.web.uploads import Upload
+from deciban.web.views.base import MOST_REMEMBERED, File
+from deciban.web.views.tables import TableView
+
+
+class Offer(NamedTuple):
+    """How the form presents one family."""
+
+    subject: str
+    example: Mapping[str, str]
+    """The fields that it has, as they are first filled in."""
+
+
+OFFERS = {
+    "bernoulli": Offer("The rate of yes", {"h0": "50%", "h1": "70%"}),
+    "poisson": Offer("The mean count", {"h0": "2", "h1": "3"}),
+    "exponential": Offer("The mean time", {"h0": "10", "h1": "15"}),
+    "normal": Offer("The mean", {"h0": "100", "h1": "105", "sigma": "15"}),
+    "categorical": Offer("The shares", {"h0": "a=50%, b=30%, c=20%", "h1": "a=30%, b=30%, c=40%"}),
+    "mean": Offer("The mean", {"h0": "50", "range": "0 to 100"}),
+    "two-arm": Offer("The rate of yes", {"h0": "", "h1": "", "share": "50%"}),
+}
+RULES = {
+    "errors": ("alpha", "beta"),
+    "weights": ("upper", "lower"),
+    "belief": ("prior", "posterior"),
+}
+_ONLY_WITH_H1 = ("beta", "lower", "closed")
+_ROLES = ("column", "arm", "control", "trials", "id")
+
+
+class SequentialView(TableView):
+    name = "sequential"
+    purpose = "Stop when the evidence is decisive"
+    labels = {  # noqa: RUF012
+        "h0": "If nothing has changed",
+        "h1": "The change to detect",
+        "sigma": "Standard deviation",
+        "range": "Range",
+        "share": "Share sent to B",
+        "prior": "Chance of the change, at first",
+        "max-n": "Most observations",
+        "closed": "Barriers that meet",
+        "column": "Column of observations",
+        "arm": "Column of arms",
+        "control": "Label of arm A",
+        "trials": "Column of trials",
+        "id": "Column of ids",
+    }
+    column_fields = _ROLES
+
+    def start(self) -> Fields:
+        rules = {"alpha": "5%", "beta": "20%", "upper": "20 db", "lower": "-20 db"}
+        rules |= {"prior": "50%", "posterior": "95%"}
+        choices = {"mode": "plan", "family": "bernoulli", "rule": "errors", "source": "pasted"}
+        return Fields({**choices, **rules, **OFFERS["bernoulli"].example})
+
+    def act(self, fields: Fields, action: Sequence[str], text: str) -> str | None:
+        super().act(fields, action, text)
+        match action:
+            case ["changed", "family"]:
+                fields.update(_offer(fields).example)
+                self.use_table(fields, fields["table"])
+            case ["changed", "source"]:
+                self.use_table(fields, fields["table"])
+            case ["sample"]:
+                fields["observations"] = yes_or_no()
+            case ["watch"]:
+                fields["mode"] = "watch"
+                return "observations"
+        return None
+
+    def context(self, fields: Fields) -> dict[str, Any]:
+        return super().context(fields) | {"families": FAMILIES, "offer": _offer(fields)}
+
+    def invitation(self, fields: Fields) -> str:
+        return "Give the observations in the order they came, and see where the plan stops."
+
+    def solve(self, fields: Fields) -> Result | None:
+        plan = _plan_of(fields)
+        if fields["mode"] != "watch":
+            return plan
+        if fields["source"] == "file":
+            data: object = (upload := self.upload(fields)) and upload.table()
+        else:
+            data = (text := fields.given("observations")) and _pasted(text, plan)
+        roles: dict[str, Any] = {role: fields.given(role) for role in _ROLES}
+        return None if data is None else watch(plan, data, **roles)
+
+    def files(self) -> Mapping[str, Callable[[Fields], File]]:
+        return {"plan": lambda fields: File("plan.json", _plan_of(fields).dumps())}
+
+
+def _offer(fields: Fields) -> Offer:
+    return OFFERS.get(fields["family"], OFFERS["bernoulli"])
+
+
+def _plan_of(fields: Fields) -> Plan:
+    """From the fields that the form shows, less those that only a stated change can use."""
+    names = [*_offer(fields).example, *RULES.get(fields["rule"], ()), "max_n"]
+    names += ["closed"] if fields["rule"] == "errors" else []
+    has_h1 = "h1" in names and fields.given("h1") and fields["family"] != "two-arm"
+    kept = (name for name in names if has_h1 or name not in _ONLY_WITH_H1)
+    return _plan(fields["family"], tuple((name, fields[name]) for name in kept))
+
+
+@lru_cache(MOST_REMEMBERED)
+def _plan(family: str, items: tuple[tuple[str, str], ...]) -> Plan:
+    options: dict[str, Any] = dict(items)
+    return plan(family, closed=bool(options.pop("closed", "")), **options)
+
+
+def _pasted(text: str, plan: Plan) -> object:
+    """People paste a column or a table, but type a row: `1 0 1` or `yes, no, yes`."""
+    if "\n" in text and text.partition("\n")[0].strip() not in plan.terms.categories:
+        return Upload("The observations", f"{text}\n".encode()).table()
+    # Between measurements, a comma with no space after it may be a decimal one.
+    marks = r"[,;\t\n]" if plan.terms.kind().whole else r", |,$|[;\t\n]"
+    values = re.split(marks, text) if re.search(marks, text) else text.split()
+    return {"observation": [value.strip() for value in values if value.strip()]}

@@ -1,0 +1,129 @@
+"""What the server refuses, and what it leaves behind."""
+
+import json
+import os
+import signal
+import socket
+import subprocess
+
+import httpx
+import pytest
+
+from deciban.web import limits
+
+
+def form(client, view, **ask):
+    return client.post(f"/{view}/form", json=ask).json()["fields"]
+
+
+def problems(reply):
+    return " ".join(problem["text"] for problem in reply.json()["problems"])
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.test"},
+        {"Host": "localhost.example.test"},
+        {"Host": "127.0.0.1:80@example.test"},
+        {"Origin": "http://example.test"},
+        {"Origin": "null"},
+        {"Origin": "http://127.0.0.1:1"},
+    ],
+)
+def test_a_foreign_host_or_origin_is_refused(client, headers):
+    assert client.get("/", headers=headers).status_code == 403
+    for path in ("/case/form", "/upload"):
+        assert client.post(path, json={}, headers=headers).status_code == 403
+
+
+def test_its_own_page_is_served_under_a_strict_policy(client, url):
+    own = {"Origin": url.rstrip("/")}
+    for reply in (client.get("/"), client.post("/case/form", json={}, headers=own)):
+        assert reply.status_code == 200
+        policy = reply.headers["content-security-policy"]
+        assert policy.startswith("default-src 'none'")
+        assert {word for rule in policy.split(";") for word in rule.split()[1:]} == {
+            "'none'",
+            "'self'",
+        }
+        assert reply.headers["cache-control"] == "no-store"
+
+
+def test_no_route_reads_or_writes_a_path_that_the_client_names(client, tmp_path):
+    private = tmp_path / "private.csv"
+    private.write_text("secret\n1\n")
+    assert client.get("/static/%2e%2e/app.py").status_code == 404
+    client.post("/upload", params={"name": str(tmp_path / "planted")}, content=b"a\n1\n")
+    token = client.post("/upload", params={"name": str(private)}, content=b"a\n1\n").json()["token"]
+    watching = form(client, "sequential") | {"mode": "watch", "observations": str(private)}
+    replies = [
+        client.post("/learn/form", json={"fields": {"table": str(private)}}),
+        client.post("/learn/form", json={"fields": {"table": token}}),
+        client.post("/study/answer", json={"fields": {"table": str(private), "mode": "pool"}}),
+        client.post("/sequential/answer", json={"fields": watching}),
+        client.post("/case/form", json={"action": f"example {private}"}),
+        client.post("/case/file", json={"fields": form(client, "case"), "action": str(private)}),
+    ]
+    assert [reply.status_code for reply in replies] == [200, 200, 422, 422, 200, 422]
+    assert not any("secret" in reply.text for reply in replies)
+    assert list(tmp_path.iterdir()) == [private]
+
+
+def test_a_request_over_the_limit_is_refused_with_or_without_a_length(client):
+    body = json.dumps({"text": "x" * limits.MAX_REQUEST_BYTES}).encode()
+    for content in (body, iter([body])):
+        reply = client.post("/case/form", content=content)
+        assert reply.status_code == 413
+        assert "limit of 2 MB" in problems(reply)
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("findings:\n" + "".join(f"  f{n}: {{lr: 2}}\n" for n in range(301)), "300 findings"),
+        (f"hypotheses: {list(range(21))}", "20 hypotheses"),
+        (f"verbal_scale: { ({n: n for n in range(5001)}) }", "5,000 figures"),
+        ("#" * 300_000, "256 kB"),
+    ],
+    ids=["findings", "hypotheses", "figures", "bytes"],
+)
+def test_too_much_work_is_refused(client, text, limit):
+    reply = client.post("/case/form", json={"action": "open", "text": text})
+    assert f"limit of {limit}" in problems(reply)
+
+
+def test_too_wide_a_table_is_refused(client):
+    header = ",".join(f"c{n}" for n in range(1001))
+    token = client.post("/upload", content=f"{header}\n{header}\n").json()["token"]
+    reply = client.post("/learn/form", json={"fields": {"table": token}})
+    assert "limit of 1,000 columns" in problems(reply)
+
+
+@pytest.mark.parametrize("body", [b"", b"[]", b'{"fields": {"a": 1}}', b'{"text": "\xff"}'])
+def test_a_malformed_request_is_refused(client, body):
+    assert client.post("/case/answer", content=body).status_code == 400
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_it_stops_quietly_and_leaves_no_upload_behind(serving, tmp_path, ending):
+    options = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "stderr": subprocess.PIPE}
+    with serving(cwd=tmp_path, **options) as (process, url):
+        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            # UTF-16 is rewritten to a temporary file while it is read.
+            data = ("sign,ill\n" + "a,1\nb,0\n" * 50).encode("utf-16")
+            token = client.post("/upload", content=data).json()["token"]
+            fields = {"table": token, "target": "ill", "mode": "model"}
+            assert client.post("/learn/answer", json={"fields": fields}).is_success
+        process.send_signal(ending)
+        assert process.communicate(timeout=60)[1] == ""
+        assert process.returncode == 0
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_busy_port_is_named(cli):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        outcome = cli(f"serve --port {port} --no-browser")
+    assert outcome.code == 2
+    assert f"cannot use port {port}" in outcome.err
