@@ -16,6 +16,7 @@ from scipy import sparse
 from deciban.learn.arrays import Floats, Integers
 
 DENSE_LEVELS = 400
+WIDEST_SPREAD = 6.0  # of a bin's prior, in typical ones
 TRIAL_VARIANCES = np.geomspace(1e-4, 100, 28)
 
 
@@ -140,8 +141,13 @@ def centred(columns: Floats, counts: Floats) -> Floats:
 
 
 def unit(columns: Floats, counts: Floats) -> Floats:
-    """Scaled so that the columns' variances over rows add up to 1."""
-    return np.asarray(columns / np.sqrt((counts @ columns**2).sum() / counts.sum()))
+    """Scaled so that the columns' variances over rows add up to 1, within `bounded`."""
+    return bounded(columns / np.sqrt((counts @ columns**2).sum() / counts.sum()))
+
+
+def bounded(columns: Floats) -> Floats:
+    """Unit variance alone would let a rare flag or an outlier take any weight at all."""
+    return columns / max(1, float(np.linalg.norm(columns, axis=1).max()) / WIDEST_SPREAD)
 
 
 def principal(columns: Floats, counts: Floats) -> Floats:

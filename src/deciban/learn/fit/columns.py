@@ -1,12 +1,13 @@
 """Choosing each column's bins from the census, and leaving out the columns that are ids."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from deciban.errors import located
+from deciban.errors import DecibanError, located, quoted
 from deciban.learn.arrays import Floats, sum_by
 from deciban.learn.bins import Bins, LevelBins, NumberBins, quantile_edges
 from deciban.learn.classes import natural_order
@@ -18,7 +19,7 @@ from deciban.tables import Kind
 
 FEWEST_FOR_ID = 10
 FEWEST_FOR_RUN = 30
-_ID_NAME = re.compile(r"(?i:(^|[\W_])(u?u?id|key|index|rownames?)($|[\W_]))|[a-z](Id|ID)$")
+_ID_NAME = re.compile(r"(?i:(^|[\W_])(u?u?id|rownames?)($|[\W_]))|[a-z](Id|ID)$")
 
 
 class Column(NamedTuple):
@@ -43,33 +44,36 @@ def choose_columns(
     """
     columns, ids = [], []
     for name, kind in kinds.items():
-        may_be_id = name not in binning.declared and len(kinds) > 1 and kind != "date"
+        may_be_id = name not in binning.declared and kind != "date"
         if name not in values or (may_be_id and _is_id(name, values[name], cases, census)):
             ids.append(name)
         elif kind == "category":
             columns.append(_level_column(name, census.levels[name], binning))
         else:
             columns.append(_number_column(name, kind, values[name], count, census, binning))
+    if not columns:
+        raise DecibanError("every column is an id", hint="declare the kind of one that is not")
     return columns, ids
 
 
 def _is_id(name: str, values: Any, cases: Floats, census: Census) -> bool:
-    """Text that hardly repeats; or whole numbers that never do, and run on or are named as ids."""
-    is_named = _ID_NAME.search(name) is not None
+    """Text that hardly repeats, whole numbers that run on, or either when named as an id."""
     if name in census.levels:
         if len(census.levels[name]) < FEWEST_FOR_ID:
             return False
-        distinct = set(values.tolist()) - {None}
-        filled = cases[np.not_equal(values, np.array(None))].sum()
-        share = len(distinct) / max(filled, 1)
-        return len(distinct) >= FEWEST_FOR_ID and share >= (0.5 if is_named else ID_SHARE)
-    filled = np.isfinite(values)
-    if filled.sum() < FEWEST_FOR_ID or (values[filled] != np.floor(values[filled])).any():
-        return False
-    share = len(np.unique(values[filled])) / cases[filled].sum()
-    low, high = census.numbers[name].low, census.numbers[name].high
-    runs_on = filled.sum() >= FEWEST_FOR_RUN and high / 2 - low / 2 < census.rows
-    return bool(share >= 0.5 if is_named else share >= 1 and runs_on)
+        filled = np.not_equal(values, np.array(None))
+        distinct = len(set(values[filled].tolist()))
+        looks_it = distinct >= ID_SHARE * cases[filled].sum()
+    else:
+        filled = np.isfinite(values)
+        if (values[filled] != np.floor(values[filled])).any():
+            return False
+        distinct, numbers = len(np.unique(values[filled])), census.numbers[name]
+        runs_on = distinct >= FEWEST_FOR_RUN and numbers.high / 2 - numbers.low / 2 < census.rows
+        is_alone = len(census.levels) + len(census.numbers) == 1
+        looks_it = runs_on and distinct >= cases[filled].sum() and not is_alone
+    is_named = _ID_NAME.search(name) is not None and distinct > filled.sum() / 2
+    return bool(distinct >= FEWEST_FOR_ID and (looks_it or is_named))
 
 
 def _level_column(name: str, tally: Levels, binning: Binning) -> Column:
@@ -79,7 +83,9 @@ def _level_column(name: str, tally: Levels, binning: Binning) -> Column:
     with located(field=f"bins of {name}"):
         given = binning.groups.get(name, ())
         groups = [tuple(match_name(level, known, "level") for level in group) for group in given]
-    grouped = {level for group in groups for level in group}
+        grouped = Counter(level for group in groups for level in group)
+        if twice := [level for level, times in grouped.items() if times > 1]:
+            raise DecibanError(f"{quoted(twice[0])} is given twice", hint="put it in one bin")
     groups += [(level,) for level in known if level not in grouped]
     counts = [*(sum(tally[level] for level in group) for group in groups), tally[None], 0]
     return Column(name, LevelBins(tuple(groups)), np.empty(0), np.array(counts, float), 0)

@@ -33,16 +33,14 @@ class Split:
         return np.where(count > 1, np.clip(share.round(), 0, count), whole)
 
 
-def choose_split(
-    lot: Floats, label: Integers, count: Floats, grouped: bool, divides: bool
-) -> Split:
-    """Cuts that hold out a fifth of each class, or the whole groups that come nearest a fifth."""
-    classes = range(label.max() + 1)
-    if grouped:
-        return Split(np.full(len(classes), _cut(lot, count)))
-    if divides:
-        return Split(np.full(len(classes), HELD_SHARE), divides=True)
-    return Split(np.array([_cut(lot[label == k], count[label == k]) for k in classes]))
+def split_by_group(lot: Floats, count: Floats, classes: int) -> Split:
+    """The whole groups that come nearest to a fifth of the cases."""
+    return Split(np.full(classes, _cut(lot, count)))
+
+
+def split_by_class(lot: Floats, label: Integers, count: Floats, classes: int) -> Split:
+    """Just a fifth of each class, for when all rows are at hand."""
+    return Split(np.array([_cut(lot[label == k], count[label == k]) for k in range(classes)]))
 
 
 def _cut(lot: Floats, count: Floats) -> float:

@@ -4,26 +4,22 @@ from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from deciban import formatting as fmt
-from deciban.errors import DecibanError, located
-from deciban.learn.classes import Classes, find_classes
+from deciban.errors import located
+from deciban.learn.classes import find_classes
 from deciban.learn.findings import Findings, gives_target_away, strongest_overlaps
 from deciban.learn.fit import options
-from deciban.learn.fit.basis import Basis, level_basis, number_basis, smooth_components
-from deciban.learn.fit.census import Census, Sample, take_census
-from deciban.learn.fit.columns import Column, choose_columns
-from deciban.learn.fit.encoding import Encoder, Split, choose_split
+from deciban.learn.fit.census import Census, take_census
 from deciban.learn.fit.overlap import within_class_correlation
 from deciban.learn.fit.performance import summarise
+from deciban.learn.fit.problem import Problem, pose
 from deciban.learn.fit.roles import Roles, assign_roles
-from deciban.learn.fit.training import Outcome, Problem, train_in_passes, train_whole
+from deciban.learn.fit.training import Outcome, train_in_passes, train_whole
 from deciban.learn.fit.weights import make_terms
 from deciban.learn.rows import Progress, open_source
 from deciban.learn.scorecard import Scorecard
-from deciban.tables import Categories
 
 _LIBRARIES = ThreadpoolController()
 
@@ -95,13 +91,13 @@ def fit_scorecard(
         roles.check_length(census.rows)
         with located(field=roles.target):
             classes = find_classes(census.totals, positive)
-        problem, ids = _problem(census, classes, roles, binning, pairs, holdout)
+        problem = pose(census, classes, roles, binning, holdout)
         stages.begin("Fitting")
         if census.is_whole:
-            outcome = train_whole(problem)
+            outcome = train_whole(problem, pairs)
         else:
-            outcome = train_in_passes(problem, decoded, stages.begin)
-        card = _scorecard(problem, outcome, census, classes, roles, ids, source.notes)
+            outcome = train_in_passes(problem, pairs, decoded, stages.begin)
+        card = _scorecard(problem, outcome, census, roles, source.notes)
         return card if prior is None else card.with_prior(prior)
 
 
@@ -122,96 +118,25 @@ class _Stages:
             self.progress(reached, self.label)
 
 
-def _problem(
-    census: Census,
-    classes: Classes,
-    roles: Roles,
-    binning: options.Binning,
-    pairs: int,
-    holdout: bool,
-) -> tuple[Problem, list[str]]:
-    if binning.direction and len(classes.names) > 2:
-        raise DecibanError("a monotone weight needs a target of two classes", field="monotone")
-    samples = [census.samples[label] for label in sorted(census.samples)]
-    sample: Sample = sum(samples[1:], samples[0])
-    label = np.repeat(
-        [classes.index[label] for label in sorted(census.samples)], [len(s.count) for s in samples]
-    )
-    scale = classes.totals.sum() / census.squares if roles.is_survey else 1.0
-    inflation = scale / np.concatenate([own.chance for own in samples])
-    count = sample.count * inflation
-    cases = np.ones(len(count)) if roles.is_survey else np.maximum(sample.count, 1)
-    columns, ids = choose_columns(
-        roles.decoder.kinds, census, sample.values, count / scale, cases, binning
-    )
-    if not columns:
-        raise DecibanError("every column is an id", hint="declare the kind of one that is not")
-    divides = roles.decoder.count is not None and not roles.is_survey
-    split = Split(np.zeros(len(classes.names)))
-    if holdout:
-        split = choose_split(sample.lot, label, count, roles.decoder.group is not None, divides)
-    bins = {column.name: column.bins for column in columns}
-    encoder = Encoder(bins, classes.index, split, scale, roles.decoder.seed)
-    rates = np.ones(len(classes.names))
-    for name, own in census.samples.items():
-        rates[classes.index[name]] = min(rates[classes.index[name]], own.cut / scale)
-    curves = sum(column.bins.ranges > 2 for column in columns) * (len(classes.names) - 1)
-    smooth = smooth_components(curves, count.sum())
-    problem = Problem(
-        encoder,
-        [_basis(column, smooth, classes, column.name in binning.edges) for column in columns],
-        [column.counts for column in columns],
-        encoder.column_codes({name: _as_values(sample.values[name]) for name in bins}),
-        label,
-        count,
-        split.held(sample.lot, label, sample.count) * inflation,
-        rates,
-        classes.positive,
-        classes.reference,
-        pairs,
-    )
-    return problem, ids
-
-
-def _as_values(values: Any) -> Any:
-    if values.dtype != object:
-        return values
-    levels = values.tolist()
-    index = {level: code for code, level in enumerate(set(levels))}
-    return Categories(list(index), np.fromiter(map(index.get, levels), np.intp, len(levels)))
-
-
-def _basis(column: Column, smooth: int, classes: Classes, is_manual: bool) -> Basis:
-    if column.bins.kind == "category":
-        return level_basis(column.counts)
-    # The one contrast of two classes is the second against the first.
-    direction = column.direction * (1 if classes.positive else -1)
-    components = column.bins.size if is_manual else smooth
-    return number_basis(column.counts, column.typical, components, direction)
-
-
 def _scorecard(
-    problem: Problem,
-    outcome: Outcome,
-    census: Census,
-    classes: Classes,
-    roles: Roles,
-    ids: list[str],
-    notes: list[str],
+    problem: Problem, outcome: Outcome, census: Census, roles: Roles, notes: list[str]
 ) -> Scorecard:
-    names, design = list(outcome.encoder.bins), outcome.fit.estimate.design
+    classes, design = problem.classes, outcome.fit.estimate.design
+    names, totals = list(outcome.encoder.bins), outcome.counts[0]
     counts = [outcome.counts[design.bins(term + 1)] for term in range(len(names))]
-    alone, totals = problem.alone(counts), outcome.counts[0]
+    alone = problem.alone(counts)
     correlation = within_class_correlation(alone, problem.codes, problem.label, problem.count)
-    leaks = [
-        name for name, *own in zip(names, counts, alone, strict=True) if gives_target_away(*own)
-    ]
-    held_out = summarise(outcome.trial, totals, roles.decoder.group) if outcome.trial else None
     if roles.is_survey:
         notes = [*notes, f"The survey weights amount to {fmt.count(totals.sum(), 'case')}."]
-    overlaps = strongest_overlaps(names, correlation)
-    findings = Findings(census.rows, census.unlabelled, overlaps, ids, leaks, held_out, notes)
-    terms: Any
+    findings = Findings(
+        census.rows,
+        census.unlabelled,
+        strongest_overlaps(names, correlation),
+        problem.ids,
+        [name for name, *own in zip(names, counts, alone, strict=True) if gives_target_away(*own)],
+        summarise(outcome.trial, totals, roles.decoder.group) if outcome.trial else None,
+        notes,
+    )
     terms, overlap_db = make_terms(outcome, alone, classes.reference)
     return Scorecard(
         roles.target,

@@ -102,11 +102,6 @@ def _manual_bins(given: Any, kind: Kind) -> Any:
 def _groups(given: Any) -> tuple[tuple[str, ...], ...]:
     written = (item.split("+") if isinstance(item, str) else _items(item) for item in _items(given))
     groups = tuple(tuple(filter(None, map(level_text, group))) for group in written)
-    seen: set[str] = set()
-    for level in (level for group in groups for level in group):
-        if level in seen:
-            raise DecibanError(f"{quoted(level)} is given twice", hint="put it in one bin")
-        seen.add(level)
     return tuple(filter(None, groups))
 
 

@@ -17,6 +17,7 @@ from deciban.learn.fit.basis import (
     Basis,
     Shape,
     best_variance,
+    bounded,
     centred,
     principal,
     random_walk,
@@ -127,7 +128,7 @@ def _surface(first: Side, second: Side) -> Floats:
     largest = np.argsort(-variances.round(12), axis=None, kind="stable")[:COMPONENTS]
     i, j = np.unravel_index(largest, variances.shape)
     products = first.components[:, None, i] * second.components[None, :, j]
-    return np.asarray(np.concatenate(products) / np.sqrt(variances[i, j].sum()))
+    return bounded(np.concatenate(products) / np.sqrt(variances[i, j].sum()))
 
 
 def _gain(surface: Floats, cell: Integers, residual: Floats, information: Floats) -> float:

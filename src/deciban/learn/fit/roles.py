@@ -58,7 +58,7 @@ def assign_roles(
         counts = _beside(table, amount, "count").numbers("count")
     decoder = Decoder(
         source.kinds(evidence),
-        label or _beside(table, target, "target").categories("target", missing_words=True),
+        label or _beside(table, target, "target").categories("target"),
         counts,
         named.get("split_by"),
         seed,

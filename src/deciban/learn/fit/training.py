@@ -1,6 +1,6 @@
 """The course of a fit: on the sample, then, if that is not the whole table, on all rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -8,54 +8,21 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from deciban.learn.arrays import Floats, Integers, sum_by
+from deciban.learn.arrays import Floats
 from deciban.learn.fit.basis import INTERCEPT, Basis, Design
 from deciban.learn.fit.decoding import Decoded
 from deciban.learn.fit.encoding import Encoder
-from deciban.learn.fit.newton import Estimate, Fit, base_rate, fit_cases, fit_rows
-from deciban.learn.fit.overlap import COPY, alone_weights, within_class_correlation
+from deciban.learn.fit.newton import SETTLED_GAIN, Estimate, Fit, base_rate, fit_cases, fit_rows
+from deciban.learn.fit.overlap import COPY, within_class_correlation
 from deciban.learn.fit.pairs import choose_pairs
 from deciban.learn.fit.performance import Trial, try_held_out
+from deciban.learn.fit.problem import Problem
 from deciban.learn.fit.sums import Cases, Sums, class_counts, grouped_sums
 from deciban.learn.rows import Rows, Summable
 
 T = TypeVar("T")
 
 ROUGH_GAIN = 30.0  # nats: a fit that is only a start for all rows need not settle further
-
-
-@dataclass(frozen=True)
-class Problem:
-    """The sample, encoded, and all that is decided before any weight is fitted."""
-
-    encoder: Encoder
-    bases: Sequence[Basis]
-    totals: Sequence[Floats]  # by code, for each column
-    codes: Sequence[Integers]
-    label: Integers
-    count: Floats  # how many cases of the table each row stands for
-    held: Floats
-    rates: Floats  # at which each class's cases were drawn
-    positive: int
-    reference: int
-    pairs: int
-
-    def cases(self, encoder: Encoder) -> Cases:
-        return Cases(encoder.table(self.codes), self.label, self.count, self.held)
-
-    def column_counts(self, count: Floats) -> list[Floats]:
-        """By code and class."""
-        classes = len(self.rates)
-        return [
-            sum_by(
-                code.astype(np.intp) * classes + self.label, count, basis.matrix.shape[0] * classes
-            ).reshape(-1, classes)
-            for code, basis in zip(self.codes, self.bases, strict=True)
-        ]
-
-    def alone(self, counts: Sequence[Floats]) -> list[Floats]:
-        both = zip(self.bases, counts, strict=True)
-        return [alone_weights(basis, own, self.reference) for basis, own in both]
 
 
 class Outcome(NamedTuple):
@@ -65,7 +32,9 @@ class Outcome(NamedTuple):
     trial: Trial | None
 
 
-def fit_sample(problem: Problem, count: Floats, **stop: float) -> tuple[Encoder, Fit]:
+def fit_sample(
+    problem: Problem, count: Floats, most_pairs: int, settled: float = SETTLED_GAIN
+) -> tuple[Encoder, Fit]:
     """The columns, then the pairs that they leave room for."""
     encoder, counts = problem.encoder, problem.column_counts(count)
     correlation = within_class_correlation(
@@ -74,51 +43,55 @@ def fit_sample(problem: Problem, count: Floats, **stop: float) -> tuple[Encoder,
     copies = np.maximum((correlation > COPY).sum(axis=1), 1).tolist()
     design = Design((INTERCEPT, *map(Basis.among, problem.bases, copies)))
     cases = _counted(problem.cases(encoder), count)
-    fit = fit_cases(base_rate(design, counts[0].sum(axis=0)), cases, **stop)
-    pairs = choose_pairs(fit.estimate, cases, problem.totals, correlation, problem.pairs)
+    fit = fit_cases(base_rate(design, counts[0].sum(axis=0)), cases, settled)
+    pairs = choose_pairs(
+        fit.estimate, cases, [own.counts for own in problem.columns], correlation, most_pairs
+    )
     if not pairs:
         return encoder, fit
     grids, bases = zip(*pairs, strict=True)
     encoder, design = encoder.with_grids(grids), Design((*design.bases, *bases))
     cases = _counted(problem.cases(encoder), count)
-    return encoder, fit_cases(fit.estimate.extended(design), cases, **stop)
+    return encoder, fit_cases(fit.estimate.extended(design), cases, settled)
 
 
 def _counted(cases: Cases, count: Floats) -> Cases:
     return cases.counted(count)[np.flatnonzero(count)]
 
 
-def train_whole(problem: Problem) -> Outcome:
+def train_whole(problem: Problem, pairs: int) -> Outcome:
     """For a table that is its own sample. The held-out fit shares only the bins with the last."""
 
     def try_out() -> Trial | None:
         if not problem.held.any() or not (problem.count > problem.held).any():
             return None
-        encoder, fit = fit_sample(problem, problem.count - problem.held)
-        return try_held_out(problem.cases(encoder), fit.estimate.weights, problem.positive)
+        encoder, fit = fit_sample(problem, problem.count - problem.held, pairs)
+        return try_held_out(problem.cases(encoder), fit.estimate.weights, problem.classes.positive)
 
     with ThreadPoolExecutor(1) as pool:
         trial = pool.submit(try_out)
-        encoder, fit = fit_sample(problem, problem.count)
+        encoder, fit = fit_sample(problem, problem.count, pairs)
         size = int(fit.estimate.design.bin_starts[-1])
         counts = class_counts(problem.cases(encoder), size, len(problem.rates))
         return Outcome(encoder, fit, counts, trial.result())
 
 
 def train_in_passes(
-    problem: Problem, decoded: Rows[Decoded], stage: Callable[[str], None]
+    problem: Problem, pairs: int, decoded: Rows[Decoded], stage: Callable[[str], None]
 ) -> Outcome:
     """For a larger table: a start from the sample, refined without and then with the held rows."""
     # Drawing classes at different rates moves only the intercept (Prentice and Pyke, 1979).
     drawn = (problem.count - problem.held) * problem.rates.take(problem.label)
-    encoder, fit = fit_sample(problem, drawn, settled=ROUGH_GAIN)
+    encoder, fit = fit_sample(problem, drawn, pairs, settled=ROUGH_GAIN)
     estimate = fit.estimate.shifted(-np.log(problem.rates))
     rows, sample = decoded.map(encoder, keep=True), problem.cases(encoder)
     if problem.held.any():
         stage("Fitting to four fifths")
         estimate = _refined(estimate, _Training(rows), sample.training())
     stage("Fitting to all rows")
-    review = rows.total(partial(_review, weights=estimate.weights, positive=problem.positive))
+    review = rows.total(
+        partial(_review, weights=estimate.weights, positive=problem.classes.positive)
+    )
     fit = fit_rows(estimate, review.sums, rows, sample, noise=0.3)
     return Outcome(encoder, fit, review.counts, review.trial)
 

@@ -1,6 +1,7 @@
 """From a fit to a scorecard's terms: likelihood ratios in decibans, and the overlap line."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ DECIMALS = 9  # of a stored weight: far below any error, and short enough to rea
 
 def make_terms(
     outcome: Outcome, alone: Sequence[Floats], reference: int
-) -> tuple[list[Term[Bins | Grid]], Floats]:
+) -> tuple[list[Term[Any]], Floats]:
     """The columns' terms and then the pairs', and the overlap line in decibans by class."""
     (estimate, posterior), encoder = outcome.fit, outcome.encoder
     design, totals = estimate.design, outcome.counts[0]

@@ -1,0 +1,105 @@
+"""The kernel and the solvers, against finite differences, dense algebra and SciPy."""
+
+import numpy as np
+import pytest
+from scipy.optimize import LinearConstraint, minimize
+from scipy.special import log_softmax
+
+from deciban.learn.fit import curvature
+from deciban.learn.fit.basis import INTERCEPT, Design, level_basis, number_basis
+from deciban.learn.fit.curvature import Curvature, Posterior, hessian_blocks
+from deciban.learn.fit.newton import base_rate, fit_cases
+from deciban.learn.fit.sums import Cases, contrasts, grouped_sums
+
+
+def problem(classes, direction=0, rows=400):
+    rng = np.random.default_rng(classes)
+    number = rng.integers(0, 7, rows)
+    level = (number + rng.integers(0, 2, rows)) % 4
+    label = np.minimum((rng.random(rows) + np.sin(number) / 3).clip(0) * classes, classes - 1)
+    design = Design(
+        (
+            INTERCEPT,
+            number_basis(np.bincount(number, minlength=8) * 1.0, np.arange(6.0), 16, direction),
+            level_basis(np.bincount(level, minlength=5) * 1.0),
+        )
+    )
+    bins = np.column_stack([0 * number, number, level]) + design.bin_starts[:-1]
+    return design, Cases(bins, label.astype(int), rng.integers(1, 4, rows) * 1.0, np.zeros(rows))
+
+
+def log_loss(design, cases, coefficients):
+    weights = design.matrix @ coefficients.reshape(design.matrix.shape[1], -1)
+    scores = weights[cases.bins].sum(axis=1) @ contrasts(weights.shape[1] + 1).T
+    return -cases.count @ log_softmax(scores, axis=1)[np.arange(len(cases)), cases.label]
+
+
+def differences(function, point, step=1e-5):
+    nudges = step * np.eye(point.size).reshape(-1, *point.shape)
+    return np.array([(function(point + n) - function(point - n)) / (2 * step) for n in nudges])
+
+
+@pytest.mark.parametrize("classes", [2, 3, 7])
+def test_every_two_classes_are_equally_far_apart(classes):
+    points = contrasts(classes)
+    distances = np.linalg.norm(points[:, None] - points, axis=2)
+    assert distances == pytest.approx(1 - np.eye(classes))
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_sums_are_the_loss_and_its_derivatives(classes):
+    design, cases = problem(classes)
+    point = np.random.default_rng(0).normal(0, 0.3, (design.matrix.shape[1], classes - 1))
+
+    def gradient(at):
+        return -(design.matrix.T @ grouped_sums(cases, design.matrix @ at).residual).ravel()
+
+    assert grouped_sums(cases, design.matrix @ point).loss == pytest.approx(
+        log_loss(design, cases, point)
+    )
+    expected = differences(lambda at: log_loss(design, cases, at), point)
+    assert gradient(point) == pytest.approx(expected, abs=1e-5)
+    (hessian,) = hessian_blocks(cases, design, design.matrix @ point).matrices
+    assert hessian == pytest.approx(differences(gradient, point), abs=1e-5)
+
+
+def test_sums_of_batches_add_up_to_the_whole():
+    design, cases = problem(3)
+    weights = np.random.default_rng(0).normal(size=(design.bin_starts[-1], 2))
+    parts = [grouped_sums(cases[a:b], weights) for a, b in [(0, 0), (0, 1), (1, 400)]]
+    whole, added = grouped_sums(cases, weights), parts[0] + parts[1] + parts[2]
+    assert added.loss == pytest.approx(whole.loss)
+    assert added.residual == pytest.approx(whole.residual)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize("largest_block", [5, 9, 17])
+def test_a_solve_in_blocks_matches_the_dense_one(classes, largest_block, monkeypatch):
+    design, cases = problem(classes)
+    rng = np.random.default_rng(1)
+    weights = rng.normal(0, 0.2, (design.bin_starts[-1], classes - 1))
+    right = rng.normal(size=(design.matrix.shape[1], classes - 1))
+    (hessian,) = hessian_blocks(cases, design, weights).matrices
+    monkeypatch.setattr(curvature, "DENSE_UNKNOWNS", 1)
+    monkeypatch.setattr(curvature, "BLOCK_UNKNOWNS", largest_block)
+    monkeypatch.setattr(curvature, "LONGEST_STEP", np.inf)
+    blocked = Curvature(design, cases, weights, grouped_sums(cases, weights))
+    solution = Posterior(blocked, np.full(len(right), 2.0)).solve(right, within=1e-16)
+    expected = np.linalg.solve(hessian + 2 * np.eye(right.size), right.ravel())
+    assert solution.ravel() == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize(("classes", "direction"), [(2, 0), (3, 0), (2, 1), (2, -1)])
+def test_the_fit_is_the_posterior_mode(classes, direction):
+    design, cases = problem(classes, direction)
+    start = base_rate(design, np.bincount(cases.label, cases.count))
+    estimate = fit_cases(start, cases, settled=1e-9).estimate
+    shape = estimate.coefficients.shape
+    best = minimize(
+        lambda x: log_loss(design, cases, x) + estimate.penalty(x.reshape(shape)),
+        np.zeros(estimate.coefficients.size),
+        method="SLSQP",
+        constraints=[LinearConstraint(design.rises, lb=0)] if direction else [],
+        options={"ftol": 1e-12, "maxiter": 500},
+    )
+    assert estimate.weights == pytest.approx(design.matrix @ best.x.reshape(shape), abs=2e-3)
