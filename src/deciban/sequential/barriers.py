@@ -39,12 +39,12 @@ class Barriers(NamedTuple):
         """The barriers of the negated weight."""
         return Barriers(-self.lower, -self.upper, self.rise, self.fall, self.max_n, -self.cut)
 
-    def after(self, n: int, weight: float) -> "Barriers":
+    def after(self, n: float, weight: float) -> "Barriers":
         """As seen from a walk that stands at `weight` after `n` observations."""
         return self._replace(
             upper=self.upper - self.fall * n - weight,
             lower=self.lower + self.rise * n - weight,
-            max_n=self.max_n and self.max_n - n,
+            max_n=self.max_n and math.ceil(self.max_n - n),
             cut=self.cut - weight,
         )
 

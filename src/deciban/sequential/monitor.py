@@ -1,6 +1,7 @@
 """A test in progress. It keeps a few totals, however many observations it has seen."""
 
 import math
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
@@ -9,12 +10,12 @@ import numpy as np
 from deciban.errors import DecibanError
 from deciban.scale import DB_PER_NAT, Floats
 from deciban.sequential.estimates import Estimate, Stopped
-from deciban.sequential.observations import Blame, blame_position
+from deciban.sequential.observations import ARM_CODES, Blame, blame_position, known_codes
 from deciban.sequential.plans import Plan
-from deciban.sequential.processes.arms import TwoArms
+from deciban.sequential.processes.arms import SPLIT_BARRIER, TwoArms
 from deciban.sequential.processes.band import Band
 from deciban.sequential.processes.base import Course, Rows
-from deciban.sequential.processes.conjugate import BetaMixture
+from deciban.sequential.processes.guards import Guard, WaldGuard
 from deciban.sequential.wald import WaldPlan
 from deciban.sequential.walks import SumWalk
 
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 
 Verdict = Literal["h0", "h1"]
 Ending = Literal["h0", "h1", "maximum", "split"]
-SPLIT_DB = 30
+MOST_PUT_BY = 4096
 TRACE_POINTS = 512
 
 
@@ -53,6 +54,13 @@ class Monitor:
         self._limits = plan.barriers.tied()
         self._n = self._weight = 0.0
         self._trace = np.zeros((2, 0))
+        self._put_by: list[float] = []
+        self._arms_put_by: list[float] = []
+        self._room = 0
+        self._guard: Guard | None = None
+        self._codes = known_codes(plan.terms)
+        family = plan.family
+        self._least, self._most, self._whole = float(family.low), float(family.high), family.whole
         self._begin(batched=False)
 
     def _begin(self, batched: bool) -> None:
@@ -63,39 +71,76 @@ class Monitor:
     @property
     def n(self) -> float:
         """The observations that count: up to the stop, if there was one."""
-        return int(self._n) if self._n % 1 == 0 else self._n
+        n = self._n + len(self._put_by)
+        return int(n) if n % 1 == 0 else n
 
     @property
     def db(self) -> float:
         """The weight for h1 against h0: at the stop, if there was one."""
+        self._catch_up()
         return self._weight * DB_PER_NAT
 
     @property
     def totals(self) -> Floats:
+        self._catch_up()
         return self._totals
 
     @property
     def trace(self) -> Floats:
         """Rows of n and of the weight in decibans, thinned to a few hundred points."""
+        self._catch_up()
         points = np.hstack([np.zeros((2, 1)), self._trace, [[self._n], [self._weight]]])
         kept: Floats = points[:, np.diff(points[0], append=math.inf) > 0] * [[1], [DB_PER_NAT]]
         return kept
 
-    def update(self, value: Any, *more: Any, trials: float | None = None) -> Verdict | None:
+    def update(self, value: Any, outcome: Any = None, trials: Any = None) -> Verdict | None:
         """Take one observation (for two arms: the arm, then the outcome), and give the verdict."""
-        columns = ([item] for item in (value, *more))
-        return self.extend(*columns, trials=None if trials is None else [trials])
+        if outcome is None and trials is None and self._admits(value, 0.0):
+            return None
+        return self.extend(*_alone(value, outcome), trials=None if trials is None else [trials])
+
+    def _admits(self, value: Any, arm: float) -> bool:
+        """Put an observation by, if it is plainly valid and cannot end the test."""
+        try:
+            x = self._codes[value] if self._codes else float(value)
+        except (LookupError, TypeError, ValueError, OverflowError):
+            return False
+        if not self._least <= x <= self._most or (self._whole and not x.is_integer()):
+            return False
+        if self._guard is None:
+            self._guard, self._room = self._new_guard(), self._room_left()
+        if len(self._put_by) < self._room and self._guard.admits(x, arm):
+            self._put_by.append(x)
+            return True
+        return False
+
+    def _new_guard(self) -> Guard:
+        return self.process.guard(self._totals, self._limits.upper)
+
+    def _room_left(self) -> int:
+        last = self._limits.max_n or math.inf
+        return 0 if self.ending else math.ceil(min(MOST_PUT_BY, last - self._n - 1))
+
+    def _catch_up(self) -> None:
+        if self._put_by:
+            arms = np.array(self._arms_put_by) if self._arms_put_by else None
+            rows = Rows(np.array(self._put_by), arms)
+            self._put_by, self._arms_put_by = [], []
+            self._advance(rows)
+        self._guard, self._room = None, 0
 
     def extend(self, *columns: Any, trials: Any = None) -> Verdict | None:
         """Take many observations in order, stopping in their midst if a barrier is reached.
 
         With `trials`, each value is a count out of so many. One bad value refuses them all.
         """
+        self._catch_up()
         self.take(self.plan.rows(*columns, trials=trials))
         return self.verdict
 
     def take(self, rows: Rows, blame: Blame = blame_position) -> None:
         """Take rows that have been checked."""
+        self._catch_up()
         if rows.trials is not None and self.plan.family.name != "two-arm":
             held = rows.trials > 0
             rows = Rows(rows.values[held], None, rows.trials[held])
@@ -152,7 +197,7 @@ class Monitor:
 
     def estimate(self) -> Estimate | None:
         """The estimate so far, with an interval that is valid however the test ends."""
-        if not self._n:
+        if not self.totals[0]:
             return None
         low, high, misfit = self._band.now(self.totals)
         naive, level = self.process.estimate(self.totals), -math.expm1(-self.plan.interval_barrier)
@@ -176,6 +221,7 @@ class Monitor:
         return Progress(totals, self._weight, *counts, *ends, band.misfit, trace)
 
     def resume(self, progress: Progress) -> None:
+        self._catch_up()
         self._begin(progress.batched)
         self._totals, self._weight = np.array(progress.totals), progress.weight
         self._n, self.ignored = progress.totals[0], progress.ignored
@@ -188,66 +234,28 @@ class Monitor:
 
 
 class WaldMonitor(Monitor):
-    """Single observations that cannot end the test are put by, in plain Python, for speed."""
-
     plan: WaldPlan
 
-    def __init__(self, plan: WaldPlan) -> None:
-        super().__init__(plan)
-        self._put_by: list[float] = []
-        self._sum = self._until = 0.0
-        self._per_step, self._per_unit = plan.per_total[:2]
-        self._origin = getattr(plan.process, "origin", 0.0)
-        self._least, self._most = float(plan.family.low), float(plan.family.high)
-        self._whole = plan.family.whole
-        self._upper, self._lower, self._fall, self._rise = self._limits[:4]
-        self._rearm()
-
-    def update(self, value: Any, *more: Any, trials: float | None = None) -> Verdict | None:
-        n = self._n + 1.0
-        if n < self._until and trials is None and not more:
+    def update(self, value: Any, outcome: Any = None, trials: Any = None) -> Verdict | None:
+        # The commonest call of all, with the guard for tosses and categories written out.
+        if outcome is None and trials is None and len(self._put_by) < self._room:
+            guard = self._wald_guard
             try:
-                x = float(value)
-            except (TypeError, ValueError, OverflowError):
-                x = math.nan
-            if self._least <= x <= self._most and (x.is_integer() or not self._whole):
-                total = self._sum + (x - self._origin)
-                weight = self._per_step * n + self._per_unit * total
-                if self._lower + self._rise * n < weight < self._upper - self._fall * n:
-                    self._n, self._sum, self._weight = n, total, weight
+                x, up, down = guard.known[value]
+            except (KeyError, TypeError):
+                pass
+            else:
+                above, below = guard.above - up, guard.below - down
+                if below < 0.0 < above:
+                    guard.above, guard.below = above, below
                     self._put_by.append(x)
                     return None
-        return super().update(value, *more, trials=trials)
+        return super().update(value, outcome, trials)
 
-    def take(self, rows: Rows, blame: Blame = blame_position) -> None:
-        self._catch_up()
-        super().take(rows, blame)
-        self._rearm()
-
-    def _catch_up(self) -> None:
-        if self._put_by:
-            values, self._put_by, self._n = self._put_by, [], float(self._totals[0])
-            super().take(Rows(np.array(values)))
-
-    def _rearm(self) -> None:
-        self._sum = float(self._totals[1])
-        is_plain = not (self.ending or self.plan.terms.categories)
-        self._until = min(self._n + 4096, self._limits.max_n or math.inf) if is_plain else 0.0
-
-    @property
-    def totals(self) -> Floats:
-        self._catch_up()
-        return self._totals
-
-    @property
-    def trace(self) -> Floats:
-        self._catch_up()
-        return super().trace
-
-    def resume(self, progress: Progress) -> None:
-        super().resume(progress)
-        self._put_by = []
-        self._rearm()
+    def _new_guard(self) -> Guard:
+        rest, plan = self._limits.after(self._n, self._weight), self.plan
+        self._wald_guard = WaldGuard(rest, plan.step, plan.known_steps)
+        return self._wald_guard
 
     def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
         limits, n, weights = self._limits, course.n, course.weights
@@ -281,13 +289,19 @@ class ArmMonitor(Monitor):
 
     def __init__(self, plan: Plan) -> None:
         super().__init__(plan)
-        self._split = BetaMixture(self.process.share)
         self.waiting: tuple[float, float, float] | None = None
+
+    def update(self, value: Any, outcome: Any = None, trials: Any = None) -> Verdict | None:
+        arm = ARM_CODES.get(value) if isinstance(value, Hashable) else None
+        if arm is not None and trials is None and not self.batched and self._admits(outcome, arm):
+            self._arms_put_by.append(arm)
+            return None
+        return self.extend(*_alone(value, outcome), trials=None if trials is None else [trials])
 
     def take(self, rows: Rows, blame: Blame = blame_position) -> None:
         batched = rows.trials is not None
         if rows.size and batched != self.batched:
-            if self._n or self.waiting:
+            if self.n or self.waiting:
                 raise DecibanError(
                     "one test cannot take both single units and batched counts",
                     hint="give trials every time, or never",
@@ -315,10 +329,10 @@ class ArmMonitor(Monitor):
         count, ending = super()._first_end(course, rows)
         if rows.trials is None:
             assert rows.arms is not None
-            against = self._split.follow(self._totals[:2], Rows(rows.arms[:count])).weights
+            against = self.process.split.follow(self._totals[:2], Rows(rows.arms[:count])).weights
         else:
-            against = self._split.weight(course.totals(slice(count))[:2])
-        skewed = against >= SPLIT_DB / DB_PER_NAT
+            against = self.process.split.weight(course.totals(slice(count))[:2])
+        skewed = against >= SPLIT_BARRIER
         return (int(skewed.argmax()) + 1, "split") if skewed.any() else (count, ending)
 
     def progress(self) -> Progress:
@@ -327,3 +341,7 @@ class ArmMonitor(Monitor):
     def resume(self, progress: Progress) -> None:
         super().resume(progress)
         self.waiting = progress.waiting
+
+
+def _alone(value: Any, outcome: Any) -> list[list[Any]]:
+    return [[value]] if outcome is None else [[value], [outcome]]

@@ -1,6 +1,7 @@
 """Checking observations, whether they come from Python or from a table."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -16,6 +17,7 @@ from deciban.sequential.terms import Terms
 
 Blame = Callable[[int, str, str, str | None], DecibanError]
 """Makes the error for a row, given the role of its column, what is wrong and the fix."""
+ARM_CODES: dict[Any, float] = {0: 0.0, "A": 0.0, 1: 1.0, "B": 1.0}
 
 
 def blame_position(row: int, role: str, what: str, hint: str | None) -> DecibanError:
@@ -30,6 +32,16 @@ def code(terms: Terms, text: str) -> float:
         return math.nan if name is None else terms.categories.index(name)
     answer = read_binary(text) if terms.kind().is_share else None
     return math.nan if answer is None else float(answer)
+
+
+def known_codes(terms: Terms) -> dict[Any, float]:
+    """The plain spellings of tosses or categories, and their numbers; empty for other families."""
+    if not terms.categories:
+        return {0: 0.0, 1: 1.0} if terms.kind().is_share else {}
+    codes: dict[Any, float] = {name: float(at) for at, name in enumerate(terms.categories)}
+    return codes | {
+        int(name): at for name, at in codes.items() if re.fullmatch("0|[1-9][0-9]{0,8}", name)
+    }
 
 
 def refusal(family: Family, shown: object) -> tuple[str, str]:
@@ -84,15 +96,17 @@ _EXPOSURE = Family("exposure", "", "", 0, 1e15, False, "an exposure of 0 or more
 
 
 def _arm(text: str) -> float:
-    return {"a": 0, "b": 1}.get(text.strip().lower(), math.nan)
+    return ARM_CODES.get(text.strip().upper(), math.nan)
 
 
 def _check_range(values: Floats, family: Family, role: str, blame: Blame) -> None:
     for start in range(0, len(values), 2**15):
         part = values[start : start + 2**15]
-        fine = (part >= family.low) & (part <= family.high)
-        if family.whole:
-            fine &= part == np.floor(part)
+        if family.whole and family.high == 1:
+            fine = (part == 0) | (part == 1)
+        else:
+            fine = (part >= family.low) & (part <= family.high)
+            fine &= part == np.floor(part) if family.whole else True
         if not fine.all():
             row = start + int(fine.argmin())
             raise blame(row, role, *refusal(family, float(values[row])))

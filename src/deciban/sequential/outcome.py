@@ -137,7 +137,7 @@ def _direction(monitor: "Monitor") -> str | None:
 def _outlook(monitor: "Monitor") -> dict[str, Prospect]:
     plan, totals = monitor.plan, monitor.totals
     if isinstance(plan, WaldPlan):
-        rest = plan.barriers.after(int(monitor.n), float(plan.weight(totals)))
+        rest = plan.barriers.after(monitor.n, float(plan.weight(totals)))
         truths = {"h0": plan.walk.h0, "h1": plan.walk.h1}
         return {
             name: Prospect(at, plan.performance_within(rest, at)) for name, at in truths.items()

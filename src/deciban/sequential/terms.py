@@ -19,6 +19,7 @@ from deciban.sequential.processes import conjugate
 from deciban.sequential.processes.arms import TwoArms
 from deciban.sequential.processes.base import Process
 from deciban.sequential.processes.betting import BoundedMean
+from deciban.sequential.processes.dirichlet import DirichletMixture
 from deciban.sequential.processes.student import StudentMixture
 from deciban.stored import Format
 
@@ -98,7 +99,7 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
         if self.range:
             return BoundedMean(h0, self.range, self.sigma)
         if self.categories:
-            return conjugate.DirichletMixture(np.array(h0))
+            return DirichletMixture(np.array(h0))
         return conjugate.NormalMixture(h0, self.sigma) if self.sigma else _MIXTURES[self.family](h0)
 
     def fingerprint(self) -> str:

@@ -12,9 +12,9 @@ from deciban.report import Document
 from deciban.scale import DB_PER_NAT, Floats
 from deciban.sequential.barriers import SUMMARY, Barriers, Detail, Stops
 from deciban.sequential.calibration import calibrate, hardest_tilt
+from deciban.sequential.observations import known_codes
 from deciban.sequential.plans import Performance, Plan
 from deciban.sequential.processes.base import Course, Process, Rows, Summed
-from deciban.sequential.processes.conjugate import MeanMixture
 from deciban.sequential.search import peak
 from deciban.sequential.shares import parse_shares
 from deciban.sequential.terms import LEAST_ERROR, Terms
@@ -60,6 +60,18 @@ class WaldPlan(Plan):
         for factor, total in zip(self.per_total[1:], totals[1:], strict=True):
             weights = weights + factor * total
         return weights
+
+    def step(self, value: float) -> float:
+        """The weight of one observation."""
+        if self.terms.categories:
+            return self.per_total[int(value) + 1]
+        return self.per_total[0] + self.per_total[1] * (value - self.process.origin)
+
+    @cached_property
+    def known_steps(self) -> dict[Any, tuple[float, ...]]:
+        fall, rise = self.barriers.fall, self.barriers.rise
+        codes = known_codes(self.terms).items()
+        return {key: (x, self.step(x) + fall, self.step(x) - rise) for key, x in codes}
 
     def watch(self) -> "Monitor":
         from deciban.sequential.monitor import WaldMonitor
@@ -165,5 +177,4 @@ def _per_total(walk: Walk, process: Process) -> list[float]:
     if isinstance(walk, CategoricalWalk):
         return [0.0, *walk.steps.tolist()]
     assert isinstance(walk, SumWalk)
-    assert isinstance(process, MeanMixture)
     return [float(walk.weigh(np.array(process.origin))), walk.per_unit]

@@ -22,6 +22,8 @@ from deciban.sequential.reading import Columns, Ids, Reader
 from deciban.sequential.state import STATE_FILE, Part, State, Tally, load_state
 from deciban.tables import Batch, Table, follow_table, open_table
 
+BATCH_ROWS = 2**18
+
 
 def watch(
     plan: Plan | PathLike,
@@ -95,7 +97,7 @@ class _Run:
         table = open_table(data, growing=bool(self.path) and is_file and not append)
         near = Path(self.path or "").resolve().parent
         self._begin(table, os.path.relpath(Path(data).resolve(), near) if is_file else "", append)
-        for batch in table.batches(self.reader.columns.names()):
+        for batch in table.batches(self.reader.columns.names(), BATCH_ROWS):
             self._take(batch, self.reader.rows(batch))
             yield batch
         if table.unfinished:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from deciban.scale import Floats
+from deciban.scale import DB_PER_NAT, Floats
 from deciban.sequential.processes.base import (
     CHANGES,
     Course,
@@ -16,10 +16,14 @@ from deciban.sequential.processes.base import (
     running_sums,
 )
 from deciban.sequential.processes.betting import Betting
+from deciban.sequential.processes.conjugate import BetaMixture
+from deciban.sequential.processes.guards import ArmGuard, Guard
 
 # Log odds ratios, in effect. A sliver of the wealth goes to lifts that take millions of users.
 SIZES = 2 ** -np.append(np.arange(10) / 2, [5.5, 6.5, 7.5, 8.5])
 SHARES = np.append(np.ones(10), np.full(4, 0.08))
+SPLIT_BARRIER = 30 / DB_PER_NAT
+"""So much evidence against the planned share ends a test with no verdict."""
 Rates = tuple[float, float]
 
 
@@ -35,7 +39,7 @@ class TwoArms(Betting):
 
     def __init__(self, share: float, baseline: float) -> None:
         super().__init__(np.append(SIZES, -SIZES), np.tile(SHARES, 2))
-        self.share, self.baseline = share, baseline
+        self.share, self.baseline, self.split = share, baseline, BetaMixture(share)
 
     def play(self, totals: Floats, rows: Rows) -> tuple[Floats, Floats]:
         arms, outcomes = rows.arms, rows.values
@@ -54,6 +58,10 @@ class TwoArms(Betting):
 
     def shift(self, value: Floats) -> Floats:
         return -np.sign(self.stakes[:, None]) * value
+
+    def guard(self, totals: Floats, barrier: float) -> Guard:
+        split = self.split.guard(totals[:2], SPLIT_BARRIER)
+        return ArmGuard(*self.safe_payoffs(totals, barrier), self.share, totals[:4].tolist(), split)
 
     def counts(self, totals: Floats) -> tuple[tuple[int, int], tuple[int, int]]:
         """The successes and units of A, then of B."""

@@ -9,8 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from deciban.scale import Floats
+from deciban.sequential.processes.guards import Guard
 
 Places = NDArray[np.intp] | slice
+INFINITE = (-math.inf, math.inf)
 CHANGES = (0.05, 0.1, 0.2, 0.5, -0.2)
 """The effects that a plan is tried at, as shares of a natural unit."""
 
@@ -62,8 +64,10 @@ class Process(ABC):
     null: Any
     name: str
     is_bayes_factor = True
-    chunk = 16384
+    chunk = 32768
     parameters = 1
+    origin = 0.0
+    """What is taken off each value before it is summed, to keep the sum precise."""
 
     @abstractmethod
     def follow(self, totals: Floats, rows: Rows) -> Course: ...
@@ -91,6 +95,10 @@ class Process(ABC):
     @abstractmethod
     def effects(self) -> list[Any]:
         """Truths to try a plan at."""
+
+    @abstractmethod
+    def guard(self, totals: Floats, barrier: float) -> Guard:
+        """A guard against reaching `barrier` nats from these totals."""
 
     def looks(self, before: float, n: Floats) -> Places:
         """The rows after which the interval is narrowed."""
@@ -124,10 +132,12 @@ class Summed(Process):
 def running_sums(totals: Floats, trials: Floats | None, *terms: Floats) -> Floats:
     """Summed in order from `totals`, so that batches change nothing, not even the rounding."""
     running = np.empty((len(totals), len(terms[0])))
-    running[0] = 1 if trials is None else trials
     running[1:] = terms
-    running[:, 0] += totals
-    return np.cumsum(running, axis=1, out=running)
+    running[0] = np.arange(1.0, running.shape[1] + 1) + totals[0] if trials is None else trials
+    summed = running[trials is None :]
+    summed[:, 0] += totals[trials is None :]
+    np.cumsum(summed, axis=1, out=summed)
+    return running
 
 
 def log_mean(logs: Floats, shares: Floats) -> Floats:
@@ -139,9 +149,6 @@ def log_mean(logs: Floats, shares: Floats) -> Floats:
 
 def rarity(rate: float) -> float:
     return 1 / max(min(rate, 1 - rate), 1e-18)
-
-
-INFINITE = (-math.inf, math.inf)
 
 
 def spaced_looks(before: float, n: Floats) -> Places:

@@ -22,6 +22,7 @@ from deciban.sequential.processes.base import (
     running_sums,
     spaced_looks,
 )
+from deciban.sequential.processes.guards import MARGIN, Guard, PayoffGuard
 
 BLOCK = 16
 """So many factors can be multiplied without overflow, which spares a logarithm for each."""
@@ -63,6 +64,16 @@ class Betting(Process):
 
     def leaning(self, totals: Floats) -> float:
         return float(self.stakes[self.wealth(totals).argmax()])
+
+    def safe_payoffs(self, totals: Floats, barrier: float) -> tuple[float, float]:
+        """Limits on the sum of further payoffs, within which each gambler gains less than an equal
+        part of what the barrier leaves."""
+        left = -math.expm1(float(self.weight(totals)) - barrier + MARGIN)
+        if left <= 0:
+            return 0.0, 0.0
+        parts = barrier + np.log(left / len(self.stakes) / self.shares)
+        limits = np.logaddexp(0, parts - self.wealth(totals)) / self.stakes
+        return float(limits[self.stakes < 0].max()), float(limits[self.stakes > 0].min())
 
     def follow(self, totals: Floats, rows: Rows) -> Course:
         plain, payoffs = self.play(totals[: self.plain], rows)
@@ -158,6 +169,10 @@ class BoundedMean(Betting):
         rooms = np.where(self.stakes[:, None] > 0, place, 1 - place)
         shifts: Floats = self.room / np.maximum(rooms, 1e-18) - 1
         return shifts
+
+    def guard(self, totals: Floats, barrier: float) -> Guard:
+        width = self.span[1] - self.span[0]
+        return PayoffGuard(*self.safe_payoffs(totals, barrier), self.null, width)
 
     def estimate(self, totals: Floats) -> float:
         return self.span[0] + (self.span[1] - self.span[0]) * float(totals[1] / totals[0])

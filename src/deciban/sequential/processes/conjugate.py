@@ -7,7 +7,7 @@ normal mean the prior is centred on each value in turn, which makes the interval
 import math
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, gammaln, xlog1py, xlogy
@@ -21,18 +21,41 @@ from deciban.sequential.processes.base import (
     Summed,
     rarity,
     running_sums,
-    spaced_looks,
 )
+from deciban.sequential.processes.guards import Guard, SumGuard
 
 PRIOR_SIZE = 4
 """How many observations the prior of a mean is worth. Effects of half a deviation are typical."""
 
 
+class Maths(NamedTuple):
+    """So that one formula serves arrays and, much faster than NumPy would, single numbers."""
+
+    log: Callable[[Any], Any]
+    log1p: Callable[[Any], Any]
+    log_gamma: Callable[[Any], Any]
+
+
+_TRIANGLE = np.triu(np.ones((8, 8)))
+ARRAYS, NUMBERS = Maths(np.log, np.log1p, gammaln), Maths(math.log, math.log1p, math.lgamma)
+
+
 class MeanMixture(Summed):
     """Totals: the number of observations, and their sum less `origin` for each."""
 
-    size, origin = 2, 0.0
+    size = 2
     unit: float
+
+    @abstractmethod
+    def formula(self, n: Any, total: Any, maths: Maths = NUMBERS) -> Any:
+        """The weight."""
+
+    def weight(self, totals: Floats) -> Floats:
+        weights: Floats = self.formula(totals[0], totals[1], ARRAYS)
+        return weights
+
+    def guard(self, totals: Floats, barrier: float) -> Guard:
+        return SumGuard(self.formula, totals.tolist(), self.origin, barrier)
 
     def add(self, totals: Floats, rows: Rows) -> Floats:
         values = rows.values - self.origin if self.origin else rows.values
@@ -82,24 +105,31 @@ class BetaMixture(Solved):
         self.null, self.unit = null, min(null, 1 - null)
         self.a, self.b = null / self.unit, (1 - null) / self.unit
         self.name = f"a beta({self.a:.4g}, {self.b:.4g}) prior on the rate"
+        self._log_beta = math.lgamma(self.a) + math.lgamma(self.b) - math.lgamma(self.a + self.b)
+        self._log_miss = math.log1p(-null)
+        self._logit = math.log(null) - self._log_miss
 
-    def weight(self, totals: Floats) -> Floats:
-        n, total = totals
-        a, b = self.a, self.b
-        rising = _rising(a, total) + _rising(b, n - total) - _rising(a + b, n)
-        return rising - self.likelihood(n, total, self.null)
+    def formula(self, n: Any, total: Any, maths: Maths = NUMBERS) -> Any:
+        a, b, log_gamma = self.a, self.b, maths.log_gamma
+        beta = log_gamma(a + total) + log_gamma(n - total + b) - log_gamma(a + b + n)
+        return beta - self._log_beta - total * self._logit - n * self._log_miss
 
     def follow(self, totals: Floats, rows: Rows) -> Course:
         if rows.trials is not None:
             return super().follow(totals, rows)
-        running = self.add(totals, rows)
-        n, total = running
+        n, total = np.arange(totals[0] + 1, totals[0] + rows.size + 1), rows.values.astype(np.int32)
+        total = np.cumsum(total, out=total) + totals[1]
         # Each toss multiplies by its predicted chance over its chance under h0: one logarithm.
-        failure = (n - total + (self.b - 1)) / (1 - self.null)
-        ratio = failure + rows.values * ((total + (self.a - 1)) / self.null - failure)
-        ratio /= n + (self.a + self.b - 1)
-        weights = np.cumsum(np.log(ratio, out=ratio), out=ratio)
-        return Course(n, weights + self.weight(totals), lambda at: running[:, at])
+        surprise, ratio = rows.values - self.null, n * -self.null
+        ratio += total
+        ratio -= surprise
+        ratio *= surprise
+        ratio /= np.add(n, self.a + self.b - 1, out=surprise)
+        ratio *= 1 / (self.null * (1 - self.null))
+        ratio += 1
+        weights = np.log(ratio, out=ratio)
+        weights[0] += self.formula(*totals.tolist())
+        return Course(n, _running_sum(weights), lambda at: np.array([n[at], total[at]]))
 
     def likelihood(self, n: Floats, total: Floats, mean: float) -> Floats:
         mean = min(max(mean, 1e-300), 1 - 1e-16)
@@ -137,12 +167,10 @@ class GammaMixture(Solved):
         self.shape = max(1, PRIOR_SIZE * null)
         self.name = f"a gamma prior of shape {self.shape:.4g} on the rate"
 
-    def weight(self, totals: Floats) -> Floats:
-        n, total = totals
-        expected = n * self.null
-        spent = self.shape * np.log1p(expected / self.shape) + total * np.log(self.shape + expected)
-        weights: Floats = _rising(self.shape, total) - spent + expected
-        return weights
+    def formula(self, n: Any, total: Any, maths: Maths = NUMBERS) -> Any:
+        shape, expected = self.shape, n * self.null
+        spent = shape * maths.log1p(expected / shape) + total * maths.log(shape + expected)
+        return maths.log_gamma(shape + total) - math.lgamma(shape) - spent + expected
 
     def likelihood(self, n: Floats, total: Floats, mean: float) -> Floats:
         return total * math.log(mean) - n * mean
@@ -168,11 +196,10 @@ class WaitMixture(Solved):
     def __init__(self, null: float) -> None:
         self.null = self.unit = null
 
-    def weight(self, totals: Floats) -> Floats:
-        n, waited = totals[0], totals[1] / self.null
-        spent = PRIOR_SIZE * np.log1p(waited / PRIOR_SIZE) + n * np.log(PRIOR_SIZE + waited)
-        weights: Floats = _rising(PRIOR_SIZE, n) - spent + waited
-        return weights
+    def formula(self, n: Any, total: Any, maths: Maths = NUMBERS) -> Any:
+        shape, waited = PRIOR_SIZE, total / self.null
+        spent = shape * maths.log1p(waited / shape) + n * maths.log(shape + waited)
+        return maths.log_gamma(shape + n) - math.lgamma(shape) - spent + waited
 
     def likelihood(self, n: Floats, total: Floats, mean: float) -> Floats:
         return -n * math.log(mean) - total / mean
@@ -194,10 +221,9 @@ class NormalMixture(MeanMixture):
         self.null = self.origin = null
         self.unit = sigma
 
-    def weight(self, totals: Floats) -> Floats:
-        n, total = totals
-        weights: Floats = (total / self.unit) ** 2 / (n + PRIOR_SIZE) - np.log1p(n / PRIOR_SIZE)
-        return weights / 2
+    def formula(self, n: Any, total: Any, maths: Maths = NUMBERS) -> Any:
+        distance = total / self.unit
+        return (distance * distance / (n + PRIOR_SIZE) - maths.log1p(n / PRIOR_SIZE)) / 2
 
     def bounds(
         self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
@@ -211,61 +237,13 @@ class NormalMixture(MeanMixture):
         return np.array([np.full(runs, float(trials)), sums])
 
 
-class DirichletMixture(Summed):
-    """For categories. Totals: the number of observations, and the count of each category."""
-
-    span = (0.0, 1.0)
-    name = "a Dirichlet prior on the shares"
-
-    def __init__(self, null: Floats) -> None:
-        self.null, self.parameters, self.size = null, len(null), len(null) + 1
-        self.chunk = max(2**17 // self.size, 64)
-
-    def add(self, totals: Floats, rows: Rows) -> Floats:
-        return running_sums(totals, None, *(rows.values == np.arange(self.parameters)[:, None]))
-
-    def weight(self, totals: Floats) -> Floats:
-        rising = _rising(self.parameters * self.null[:, None], totals[1:]).sum(axis=0)
-        weights: Floats = rising - _rising(self.parameters, totals[0])
-        return weights - np.log(self.null).dot(totals[1:])  # type: ignore[no-any-return]
-
-    def follow(self, totals: Floats, rows: Rows) -> Course:
-        running, kinds = self.add(totals, rows), rows.values.astype(np.intp)
-        before = running[kinds + 1, np.arange(rows.size)] - 1
-        ratios = (self.parameters + before / self.null[kinds]) / (self.parameters + running[0] - 1)
-        weights = np.log(ratios).cumsum() + self.weight(totals[:, None])
-        return Course(running[0], weights, lambda at: running[:, at])
-
-    def estimate(self, totals: Floats) -> Any:
-        return totals[1:] / totals[0]
-
-    def bounds(
-        self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
-    ) -> tuple[Floats, Floats]:
-        """Each share has its own interval, and they divide alpha equally."""
-        ends = []
-        for at, share in enumerate(self.null):
-            one, sums = BetaMixture(share), totals[[0, at + 1]]
-            level = barrier + math.log(self.parameters)
-            ends.append(one.bounds(sums, one.weight(sums), level, low[at:], high[at:]))
-        return np.vstack([end[0] for end in ends]), np.vstack([end[1] for end in ends])
-
-    def looks(self, before: float, n: Floats) -> Any:
-        return spaced_looks(before, n)
-
-    def leap(self, rng: np.random.Generator, truth: Floats, trials: int, runs: int) -> Floats:
-        return np.vstack([np.full(runs, float(trials)), rng.multinomial(trials, truth, runs).T])
-
-    def effects(self) -> list[Floats]:
-        """The first category's share changes, and the others make room in proportion."""
-        first, rest = self.null[0], self.null[1:] / self.null[1:].sum()
-        return [np.append(share, (1 - share) * rest) for share in BetaMixture(first).effects()]
-
-
-def _rising(start: float | Floats, count: Floats) -> Floats:
-    """The log of a rising factorial."""
-    logs: Floats = gammaln(start + count) - gammaln(start)
-    return logs
+def _running_sum(terms: Floats) -> Floats:
+    """Each addition of `cumsum` waits for the last; a triangular matrix does 8 at once."""
+    if len(terms) % 8 or len(terms) < 2048:
+        return np.cumsum(terms, out=terms)
+    blocks = terms.reshape(-1, 8)
+    blocks[1:, 0] += (blocks[:-1] @ _TRIANGLE[0]).cumsum()
+    return np.ravel(blocks @ _TRIANGLE)
 
 
 def _newton(excess: Callable[[Floats], tuple[Floats, Floats]], place: Floats) -> Floats:

@@ -15,6 +15,7 @@ from deciban.sequential.processes.base import (
     running_sums,
     spaced_looks,
 )
+from deciban.sequential.processes.guards import Guard, StudentGuard
 
 SCALES = np.array([0.1, 0.3, 1.0])
 SHARES = np.full(3, 1 / 3)
@@ -39,6 +40,9 @@ class StudentMixture(Summed):
     def weight(self, totals: Floats) -> Floats:
         n, total, squares = totals
         return _weight(n, np.minimum(total**2 / np.maximum(n * squares, 1e-300), 1))
+
+    def guard(self, totals: Floats, barrier: float) -> Guard:
+        return StudentGuard(SCALES.tolist(), totals.tolist(), self.null, barrier)
 
     def estimate(self, totals: Floats) -> float:
         return float(self.null + totals[1] / totals[0])

@@ -92,7 +92,7 @@ def _finding(outcome: Outcome) -> str:
 
 
 def _barriers_db(terms: Terms, n: float) -> tuple[float, float]:
-    rest = terms.barriers().after(int(n), 0)
+    rest = terms.barriers().after(n, 0)
     return rest.upper * DB_PER_NAT, rest.lower * DB_PER_NAT
 
 
