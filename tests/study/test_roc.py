@@ -27,7 +27,8 @@ def standard_error(pairs):
     return math.sqrt(sum(pairs.mean(axis).var(ddof=1) / pairs.shape[1 - axis] for axis in (0, 1)))
 
 
-def test_auc_and_its_interval_agree_with_every_pair():
+def test_auc_and_its_interval_agree_with_every_pair(monkeypatch):
+    monkeypatch.setattr("deciban.study.roc._BLOCK", 7)
     data = scored(300)
     pairs = wins(data, "x")
     auc, reach = pairs.mean(), 1.959964 * standard_error(pairs)

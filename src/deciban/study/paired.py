@@ -77,9 +77,7 @@ def compare_areas(
     if min(weights[ill].sum(), weights[~ill].sum()) > 1:
         gaps = _placed(scores[0], ill, weights) - _placed(scores[1], ill, weights)
         value = float(np.average(gaps[ill], weights=weights[ill]))
-        error = math.sqrt(
-            sum(roc.variance_of_mean(gaps[g] - value, weights[g]) for g in (ill, ~ill))
-        )
+        error = math.sqrt(sum(_variance_of_mean(gaps[g] - value, weights[g]) for g in (ill, ~ill)))
         if error > 1e-12:
             difference = Estimate.around(
                 value, max(value - Z95 * error, -1), min(value + Z95 * error, 1), "DeLong"
@@ -92,9 +90,13 @@ def compare_areas(
     return Comparison(tests, int(weights.sum()), {"auc": difference}, {"auc": p_value})
 
 
+def _variance_of_mean(deviations: Floats, weights: Floats) -> float:
+    return float(np.average(deviations**2, weights=weights) / (weights.sum() - 1))
+
+
 def _placed(scores: Floats, ill: NDArray[np.bool_], weights: Floats) -> Floats:
-    found, ranks = roc.ranked(scores, ill, weights)
-    of_ill, of_well = roc.placements(found)
+    (_, ill_below, well_below), ranks = roc.ranked(scores, ill, weights)
+    of_ill, of_well = roc.placements(ill_below, well_below, ill_below[-1], well_below[-1])
     return np.asarray(np.where(ill, of_ill[ranks], of_well[ranks]))
 
 

@@ -1,6 +1,7 @@
 """A numeric test: its ROC curve, the area under it, and bands of its values."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from deciban.scale import Z95, Floats
 from deciban.study.intervals import Estimate, edge
 
 CURVE_POINTS = 400
+_BLOCK = 16_384
 _MANY_SUBJECTS = 100  # in the smaller group: enough for six bands rather than four
 
 
@@ -61,14 +63,9 @@ def _running(counts: np.ndarray) -> Floats:
     return np.cumsum(sums, out=sums)
 
 
-def placements(found: Tally) -> tuple[Floats, Floats]:
+def placements(ill: Floats, well: Floats, all_ill: float, all_well: float) -> tuple[Floats, Floats]:
     """At each value, the share of the well below it and of the ill above it; ties count half."""
-    _, ill, well = found
-    of_ill, of_well = well[1:] + well[:-1], ill[1:] + ill[:-1]
-    of_ill /= 2 * well[-1]
-    of_well /= -2 * ill[-1]
-    of_well += 1
-    return of_ill, of_well
+    return (well[1:] + well[:-1]) / (2 * all_well), 1 - (ill[1:] + ill[:-1]) / (2 * all_ill)
 
 
 def area(found: Tally) -> Estimate:
@@ -77,13 +74,11 @@ def area(found: Tally) -> Estimate:
     The interval is DeLong's (1988), on the logit scale. That has no width when the groups do not
     overlap or one has a single member; Newcombe's (2006) score interval serves there.
     """
-    ill, well = np.diff(found.ill_below), np.diff(found.well_below)
-    of_ill, of_well = placements(found)
     sizes = float(found.ill_below[-1]), float(found.well_below[-1])
-    auc = min(float(np.einsum("i,i", ill, of_ill)) / sizes[0], 1.0)
-    of_ill -= auc
-    of_well -= auc
-    variance = variance_of_mean(of_ill, ill) + variance_of_mean(of_well, well)
+    auc, squares = _moments(found)
+    variance = sum(
+        s / (n * (n - 1)) if n > 1 else math.inf for s, n in zip(squares, sizes, strict=True)
+    )
     if not 0 < auc < 1 or not 0 < variance < math.inf:
         return _newcombe(auc, *sizes)
     factor = math.exp(Z95 * math.sqrt(variance) / (auc * (1 - auc)))
@@ -91,10 +86,22 @@ def area(found: Tally) -> Estimate:
     return Estimate.around(auc, low, high, "DeLong, logit scale")
 
 
-def variance_of_mean(deviations: Floats, weights: Floats) -> float:
-    size = float(weights.sum())
-    squares = float(np.einsum("i,i,i", weights, deviations, deviations))
-    return squares / (size * (size - 1)) if size > 1 else math.inf
+def _moments(found: Tally) -> tuple[float, list[float]]:
+    """The mean placement, and each group's squares about it, a cache-sized block at a time."""
+    values, ill, well = found
+    sizes, sums = (ill[-1], well[-1]), np.zeros((2, 2))
+    # Placements are measured from the nearer end, or the squares of a near-perfect test cancel.
+    middle = len(values) // 2
+    origin = float(well[middle] / sizes[1] >= ill[middle] / sizes[0])
+    for start in range(0, len(values), _BLOCK):
+        blocks = [below[start : start + _BLOCK + 1] for below in (ill, well)]
+        for group, placed in enumerate(placements(blocks[0], blocks[1], *sizes)):
+            placed -= origin
+            weighted = np.diff(blocks[group]) * placed
+            sums[group] += weighted.sum(), np.einsum("i,i", weighted, placed)
+    shift = sums[0, 0] / sizes[0]
+    squares = [max(float(square - total * shift), 0.0) for total, square in sums]
+    return float(np.clip(origin + shift, 0, 1)), squares
 
 
 def _newcombe(auc: float, ill: float, well: float) -> Estimate:
@@ -139,8 +146,11 @@ def band_cuts(found: Tally, cut: float) -> list[float]:
     to look good.
     """
     values, ill, well = found
-    mass = ill / ill[-1] + well / well[-1]
-    middle = mass[np.searchsorted(values, cut)]
+
+    def mass(at: int) -> float:
+        return float(ill[at] / ill[-1] + well[at] / well[-1])
+
+    middle = mass(int(np.searchsorted(values, cut)))
     parts = 3 if min(ill[-1], well[-1]) >= _MANY_SUBJECTS else 2
     cuts = {cut}
     for low, high in ((0, middle), (middle, 2)):
@@ -149,9 +159,9 @@ def band_cuts(found: Tally, cut: float) -> list[float]:
     return _informative(found, sorted(cuts), cut)
 
 
-def _cut_near(values: Floats, mass: Floats, target: float, slack: float) -> float:
-    at = int(np.clip(np.searchsorted(mass, target), 1, len(values) - 1))
-    return _roundest(values, at, lambda other: bool(abs(mass[other] - target) <= slack))
+def _cut_near(values: Floats, mass: Callable[[int], float], target: float, slack: float) -> float:
+    at = bisect_left(range(len(values)), target, 1, len(values) - 1, key=mass)
+    return _roundest(values, at, lambda other: abs(mass(other) - target) <= slack)
 
 
 def _roundest(values: Floats, at: int, as_good: Callable[[int], bool]) -> float:
