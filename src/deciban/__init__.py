@@ -16,7 +16,7 @@ _HOMES = {
     "case": "Case Finding Together load_case parse_case screen",
     "tables": "open_table write_table",
     "study": "analyse_study pool_studies",
-    "learn": "Scorecard ScorecardClassifier audit audit_weights fit_scorecard load_scorecard",
+    "learn": "Scorecard ScorecardClassifier audit audit_weights export_sql fit_scorecard load_scorecard",
     "sequential": "Monitor Plan load_plan plan watch",
 }
 _MODULE_OF = {name: module for module, names in _HOMES.items() for name in names.split()}
