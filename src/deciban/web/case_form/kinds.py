@@ -23,7 +23,7 @@ KINDS = {
     ),
     "counts": Kind("A test: a study’s 2×2 table", ("counts",), "binary"),
     "ratios": Kind("A test: two likelihood ratios", ("lr_positive", "lr_negative"), "binary"),
-    "likelihood": Kind("Something seen: its chances", ("likelihood",)),
+    "likelihood": Kind("Something seen: its likelihoods", ("likelihood",)),
     "lr": Kind("Something seen: a likelihood ratio", ("lr",)),
     "weight": Kind("Something seen: a weight", ("weight",)),
     "outcomes": Kind("Several outcomes: chances", ("outcomes",), "outcome"),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from deciban.errors import DecibanError
 from deciban.report import Result
 from deciban.sequential import FAMILIES, Plan, plan
 from deciban.sequential.watching import watch
@@ -89,9 +90,12 @@ class SequentialView(TableView):
         return "Give the observations in the order they came, and see where the plan stops."
 
     def solve(self, fields: Fields) -> Result | None:
-        plan = _plan_of(fields)
         if fields["mode"] != "watch":
-            return plan
+            return _plan_of(fields)
+        try:
+            plan = _plan_of(fields)
+        except DecibanError:
+            raise DecibanError("the plan has a mistake", hint="go back to it") from None
         if fields["source"] == "file":
             data: object = (upload := self.upload(fields)) and upload.table()
         else:

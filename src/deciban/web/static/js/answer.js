@@ -29,7 +29,8 @@ function show(reply, { fields }, isNewest) {
   if (isNewest) placeSliders(reply.sliders ?? {});
   if (reply.progress) showProgress(reply.progress);
   else if (isNewest) main.ariaBusy = "false";
-  if (reply.parts) followUp();
+  if (reply.parts) refreshFigure();
+  if (reply.parts && isNewest && byId("advice")) askAdvice();
 }
 
 function showProgress({ done, label }) {
@@ -78,11 +79,6 @@ function refreshFigure() {
   askFigure();
 }
 
-function followUp() {
-  refreshFigure();
-  if (byId("advice")) askAdvice();
-}
-
 export function refresh() {
   main.ariaBusy = "true";
   askAnswer();
@@ -99,7 +95,8 @@ export async function recall() {
   const fields = state.good;
   if (!fields || JSON.stringify(fields) === JSON.stringify(state.fields)) return;
   const reply = await ask("answer", { fields }).catch(() => ({}));
-  if (reply.parts) show(reply, { fields }, false);
+  if (reply.parts) show(reply, { fields }, true);
+  main.ariaBusy = "true";
 }
 
 on("click", "#stale", goToProblem);

@@ -79,6 +79,7 @@ on("click", "[data-action]", (button) => {
 });
 on("click", "[data-undo]", () => {
   state.fields = undo() ?? state.fields;
+  forget();
   act("");
 });
 on("submit", "#form", (_, event) => event.preventDefault());

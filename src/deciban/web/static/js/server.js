@@ -3,6 +3,7 @@
 export const view = document.body.dataset.view;
 
 const PATIENCE_MS = 250;
+const MOST_AT_ONCE = 2;
 
 export class Refusal extends Error {
   constructor(problems) {
@@ -27,35 +28,32 @@ export const request = (what, body) => post(`/${view}/${what}`, JSON.stringify(b
 export const ask = async (what, body) => (await request(what, body)).json();
 
 // Gives a function that asks for `what` with the body of the moment. Calls made while a reply is
-// awaited become one, and a reply that has been overtaken is dropped.
+// awaited become one, unless it is slow to come. A reply that has been overtaken is dropped.
 export function latest(what, body, show, refuse) {
-  let sent = 0;
+  const awaited = new Map(); // Each request's ticket, and whether it is overdue.
   let wanted = 0;
-  let waiting = null;
-
-  async function send() {
-    const ticket = (sent = wanted);
-    const asked = body();
-    const timer = (waiting = setTimeout(next, PATIENCE_MS));
-    let settle;
-    try {
-      const reply = await ask(what, asked);
-      settle = () => show(reply, asked, ticket === wanted);
-    } catch (error) {
-      settle = () => ticket === wanted && refuse(error);
-    }
-    clearTimeout(timer);
-    if (ticket === sent) settle();
-    if (waiting === timer) next();
-  }
+  let sent = 0;
 
   function next() {
-    waiting = null;
-    if (wanted > sent) send();
+    const isFree = awaited.size < MOST_AT_ONCE && awaited.get(sent) !== false;
+    if (wanted > sent && isFree) send((sent = wanted), body());
+  }
+
+  async function send(ticket, asked) {
+    awaited.set(ticket, false);
+    const timer = setTimeout(() => awaited.set(ticket, true) && next(), PATIENCE_MS);
+    const settle = await ask(what, asked).then(
+      (reply) => () => show(reply, asked, ticket === wanted),
+      (error) => () => ticket === wanted && refuse(error),
+    );
+    clearTimeout(timer);
+    awaited.delete(ticket);
+    if (ticket === sent) settle();
+    next();
   }
 
   return () => {
     wanted += 1;
-    if (waiting === null) send();
+    next();
   };
 }

@@ -4,7 +4,8 @@ import { byId, on } from "./dom.js";
 
 export function placeSliders(stops) {
   for (const [name, stop] of Object.entries(stops)) {
-    Object.assign(byId(`${name}-slider`), { value: stop, ariaValueText: byId(name).value });
+    const slider = byId(`${name}-slider`);
+    if (slider) Object.assign(slider, { value: stop, ariaValueText: byId(name).value });
   }
 }
 
