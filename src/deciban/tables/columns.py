@@ -4,7 +4,7 @@ A `Column` is a NumPy array, a Polars series, an Arrow array, `Coded` or `CodedT
 reaches NumPy through Polars, because PyArrow's own conversion imports pandas.
 """
 
-import sys
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -203,11 +203,12 @@ def _encode_objects(column: NDArray[np.object_]) -> tuple[list[Any], Codes]:
     if len(column) <= _FEW_ROWS:
         return [_hashable(value) for value in column], np.arange(len(column))
     addresses = np.frombuffer(column.tobytes(), np.uintp)
-    probe, pandas = addresses[:_PROBED_ROWS], sys.modules.get("pandas")
-    unshared = len(np.unique(probe)) > len(probe) / 2
-    if unshared and pandas and pandas.api.types.infer_dtype(column) == "string":
-        codes, found = pandas.factorize(column)
-        return _occurring([None, *found], codes + 1)
+    probe = addresses[:_PROBED_ROWS]
+    if len(np.unique(probe)) > len(probe) / 2:
+        import pyarrow as pa
+
+        with suppress(pa.ArrowException, UnicodeError):  # raised unless every value is text
+            return _encode_arrow(pa.array(column, pa.large_string(), from_pandas=True))
     examples, codes = _factorize(addresses * _GOLDEN_MULTIPLIER)
     return [_hashable(value) for value in column[examples]], codes
 

@@ -29,11 +29,7 @@ _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')
 
 
 def as_utf8(data: bytes) -> bytes:
-    try:
-        data.isascii() or data.decode()
-    except UnicodeDecodeError:
-        return decode(data).encode()
-    return data
+    return data if data.isascii() else decode(data).encode()
 
 
 class _Block(NamedTuple):

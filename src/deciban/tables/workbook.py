@@ -12,6 +12,8 @@ from deciban.tables.cells import cell_text
 from deciban.tables.layout import SAMPLE_ROWS, TOTALS_NOTE, find_header, is_blank, is_total
 from deciban.tables.source import Chunk, Place, Source
 
+MAX_CELLS = 30_000_000
+
 
 class Sheet(Source):
     def __init__(self, name: str, file: IO[bytes], sheet: str | None, keep_empty: bool) -> None:
@@ -46,6 +48,9 @@ def _read(name: str, file: IO[bytes], sheet: str | None) -> tuple[list[list[str]
         best: tuple[int, str, list[list[str]]] = (0, "", [])
         for title in [match_name(sheet, book.sheet_names, "sheet")] if sheet else titles:
             cells = book.get_sheet_by_name(title, load_merged_cells=False)
+            if cells.end and (cells.end[0] + 1) * (cells.end[1] + 1) > MAX_CELLS:
+                what = f"the sheet spans over {MAX_CELLS:,} cells, which is the limit"
+                raise DecibanError(what, hint="clear any stray cells, or save it as CSV", file=name)
             rows = [
                 [cell_text(x) or "" for x in row] for row in cells.to_python(skip_empty_area=False)
             ]

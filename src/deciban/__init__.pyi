@@ -1,0 +1,31 @@
+from .case import Case as Case
+from .case import Finding as Finding
+from .case import Together as Together
+from .case import load_case as load_case
+from .case import parse_case as parse_case
+from .case import screen as screen
+from .errors import DecibanError as DecibanError
+from .learn import Scorecard as Scorecard
+from .learn import ScorecardClassifier as ScorecardClassifier
+from .learn import UnseenWarning as UnseenWarning
+from .learn import audit as audit
+from .learn import audit_weights as audit_weights
+from .learn import export_sql as export_sql
+from .learn import fit_scorecard as fit_scorecard
+from .learn import load_scorecard as load_scorecard
+from .ledger import Ledger as Ledger
+from .scale import db_to_probability as db_to_probability
+from .scale import db_to_ratio as db_to_ratio
+from .scale import probability_to_db as probability_to_db
+from .scale import ratio_to_db as ratio_to_db
+from .sequential import Monitor as Monitor
+from .sequential import Plan as Plan
+from .sequential import load_plan as load_plan
+from .sequential import plan as plan
+from .sequential import watch as watch
+from .study import analyse_study as analyse_study
+from .study import pool_studies as pool_studies
+from .tables import open_table as open_table
+from .tables import write_table as write_table
+
+__version__: str
