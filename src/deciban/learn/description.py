@@ -117,7 +117,8 @@ def _column_table(card: Scorecard) -> Table:
     rows += [[term.name, "pair", "", worth(term, term.db), ""] for term in card.pairs]
     note = (
         f"How much more a column weighs, on average, in {fmt.named(card.positive)} cases than in "
-        f"{fmt.named(card.reference)} ones: alone, and as kept beside the other columns."
+        f"{fmt.named(card.reference)} ones: alone, and as kept beside the other columns. "
+        "It keeps less if they repeat it, and more if they mask it."
     )
     return Table("Columns", ["Column", "Kind", "Alone", "Kept", "Repeats"], rows, note)
 

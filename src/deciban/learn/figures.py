@@ -97,7 +97,7 @@ def _weights(card: Scorecard, term: Term[Bins], title: str = "") -> charts.Spec:
     ]
     if term.alone_db is not None:
         alone = term.alone_db[shown, at]
-        layers.append(charts.points(alone, place, "Alone", shape="diamond", filled=False))
+        layers.append(charts.points(alone, place, "Alone (hollow)", shape="diamond", filled=False))
     axis = Axis(f"Weight for {card.positive} against {card.reference} (db)")
     names = [term.bins.labels[code] for code in shown]
     return charts.rows(names, layers, axis, title=title, width=360, pitch=17)
@@ -111,14 +111,16 @@ def _pair(card: Scorecard, term: Term[Grid]) -> charts.Spec:
     row, column = np.divmod(np.arange(len(weights)), len(across))
     area = 380 * np.abs(weights) / max(np.abs(weights).max(), 1e-9)
     layers = [
-        charts.points(column[own], row[own], f"{way} {card.positive}", size=area[own], shape=shape)
-        for own, way, shape in (
-            (weights >= 0, "For", "triangle-up"),
-            (weights < 0, "Against", "triangle-down"),
+        charts.points(column[own], row[own], size=area[own], shape=shape, colour=colour)
+        for own, shape, colour in (
+            (weights >= 0, "triangle-up", palette.BLUE),
+            (weights < 0, "triangle-down", palette.ORANGE),
         )
     ]
     axis = Axis(second, (-0.5, len(across) - 0.5), ticks=dict(enumerate(across)))
-    spec = charts.rows(down, layers, axis, title=first, width=max(200, 30 * len(across)), pitch=26)
+    largest = fmt.number(np.abs(weights).max(), 2)
+    title = f"By {first}: up is for {card.positive}, down against, at most {largest} db"
+    spec = charts.rows(down, layers, axis, title=title, width=max(200, 30 * len(across)), pitch=26)
     for layer in spec["layer"][: len(layers)]:
         layer["encoding"]["x"]["axis"] |= {"labelAngle": -45, "labelOverlap": False}
     return spec

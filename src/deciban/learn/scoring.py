@@ -30,16 +30,21 @@ class Scores(NamedTuple):
     unseen: Counter[str]  # rows, by column
 
 
+def read_temper(given: Any) -> float:
+    with located(field="temper"):
+        temper = parse_number(given)
+        if not 0 <= temper <= MOST_TEMPER:
+            raise DecibanError(f"{given} is not a factor from 0 to {MOST_TEMPER}")
+    return temper
+
+
 class Scorer:
     """A scorecard with its prior and tempering settled. Call it on a batch."""
 
     def __init__(
         self, card: Scorecard, temper: Any = 1, ledger: bool = False, prefix: str = ""
     ) -> None:
-        with located(field="temper"):
-            self.temper = parse_number(temper)
-            if not 0 <= self.temper <= MOST_TEMPER:
-                raise DecibanError(f"{temper} is not a factor from 0 to {MOST_TEMPER}")
+        self.temper = read_temper(temper)
         self.card, self.ledger, self.prior_db = card, ledger, card.prior_db
         self.others = [at for at in range(len(card.classes)) if at != card.reference_index]
         # For each term, by code and class: its line, and its part of the overlap line.

@@ -7,6 +7,7 @@ import numpy as np
 from deciban.learn.arrays import Floats, sum_by
 from deciban.learn.findings import HeldOut
 from deciban.learn.fit.sums import Cases, Prediction
+from deciban.learn.metrics import Ranking
 
 FEWEST_HELD = 10
 WIDEST_NATS = 25
@@ -46,41 +47,16 @@ def summarise(trial: Trial, totals: Floats, split_by: str | None) -> HeldOut | N
     if cases < FEWEST_HELD:
         return None
     filled = trial.histogram.any(axis=0)
-    (negative, positive), log_odds = trial.histogram[:, filled], _MIDDLES[filled]
-    both = negative + positive
-    group = ((np.cumsum(both) - both / 2) / cases * CALIBRATION_GROUPS).astype(int)
-    group = np.unique(group, return_inverse=True)[1]
-    sizes = np.bincount(group, both)
-    auc = None
-    if positive.any() and negative.any():
-        beaten = np.cumsum(negative) - negative / 2
-        auc = float(positive @ beaten / positive.sum() / negative.sum())
+    ranking = Ranking(_MIDDLES[filled], *trial.histogram[:, filled])
+    both, group = ranking.negative + ranking.positive, ranking.groups(CALIBRATION_GROUPS)
+    sizes = sum_by(group, both)
     return HeldOut(
         cases,
         trial.loss / cases,
         float(-trial.totals @ np.log(totals / totals.sum()) / cases),
-        auc,
-        _calibration_slope(log_odds, negative, positive),
-        (np.bincount(group, both / (1 + np.exp(-log_odds))) / sizes).tolist(),
-        (np.bincount(group, positive) / sizes).tolist(),
+        ranking.auc() if ranking.has_both else None,
+        ranking.calibration_slope(),
+        (sum_by(group, both / (1 + np.exp(-ranking.scores))) / sizes).tolist(),
+        (sum_by(group, ranking.positive) / sizes).tolist(),
         split_by,
     )
-
-
-def _calibration_slope(log_odds: Floats, negative: Floats, positive: Floats) -> float | None:
-    """Cox's (1958) regression of the class on the log-odds; None where the classes are parted."""
-    of_negative, of_positive = log_odds[negative > 0], log_odds[positive > 0]
-    if not len(of_negative) or not len(of_positive):
-        return None
-    if of_positive.min() >= of_negative.max() or of_negative.min() >= of_positive.max():
-        return None
-    both, design = negative + positive, np.array([np.ones(len(log_odds)), log_odds])
-    line = np.array([np.log(positive.sum() / negative.sum()), 0.0])
-    for _ in range(50):
-        chance = (1 + np.tanh(line @ design / 2)) / 2
-        hessian = design * (both * chance * (1 - chance)) @ design.T
-        step = np.linalg.lstsq(hessian, design @ (positive - both * chance))[0]
-        line += step / max(1, abs(step[1]))
-        if abs(step[1]) < 1e-8:
-            break
-    return float(line[1])

@@ -25,8 +25,8 @@ class Roles:
 
     def check_length(self, rows: int) -> None:
         target, count = self.decoder.target, self.decoder.count
-        beside = [target.codes if isinstance(target, Categories) else None, count]
-        if any(len(v) != rows for v in beside if v is not None and not isinstance(v, str)):
+        apart = [target.codes if isinstance(target, Categories) else None, count]
+        if any(len(v) != rows for v in apart if v is not None and not isinstance(v, str)):
             raise unequal_lengths()
 
 
@@ -45,20 +45,20 @@ def assign_roles(
     is_survey = weight is not None
     amount = weight if is_survey else count
     given = {"target": target, "weight" if is_survey else "count": amount, "split_by": split_by}
-    named = {role: _column(source, role, v) for role, v in given.items() if _is_name(v)}
+    named = {role: column_for(source, role, v) for role, v in given.items() if _is_name(v)}
     if len(set(named.values())) < len(named):
         raise DecibanError(f"one column cannot be both {' and '.join(named)}")
     ignored = [ignore] if isinstance(ignore, str) else ignore
-    taken = {*named.values(), *(_column(source, "ignore", name) for name in ignored)}
+    taken = {*named.values(), *(column_for(source, "ignore", name) for name in ignored)}
     evidence = [name for name in source.columns if name not in taken]
     _check_width(len(evidence))
     label = named.get("target") if _is_name(target) else None
     counts: Any = named.get("weight", named.get("count"))
     if counts is None and amount is not None:
-        counts = _beside(table, amount, "count").numbers("count")
+        counts = beside(table, amount, "count").numbers("count")
     decoder = Decoder(
         source.kinds(evidence),
-        label or _beside(table, target, "target").categories("target"),
+        label or beside(table, target, "target").categories("target"),
         counts,
         named.get("split_by"),
         seed,
@@ -71,7 +71,7 @@ def _is_name(given: Any) -> bool:
     return isinstance(given, str | int)
 
 
-def _column(source: Source, role: str, name: object) -> str:
+def column_for(source: Source, role: str, name: object) -> str:
     with located(field=role):
         return match_name(str(name), source.columns, "column")
 
@@ -83,7 +83,7 @@ def _check_width(columns: int) -> None:
         raise DecibanError(f"{columns:,} columns are over the limit of {MOST_COLUMNS:,}")
 
 
-def _beside(table: Any, values: Any, role: str) -> Batch:
+def beside(table: Any, values: Any, role: str) -> Batch:
     """Values given apart from the table, which pair with its rows by position."""
     if is_spark(table) or not hasattr(values, "__len__"):
         raise DecibanError(f"{quoted(values)} is not the name of a column", field=role)

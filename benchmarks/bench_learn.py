@@ -1,0 +1,158 @@
+"""Time and memory of fitting and scoring, beside optbinning and fastbinning.
+
+python benchmarks/bench_learn.py
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from harness import (
+    DECIBAN,
+    SHARED,
+    best_time,
+    faster,
+    heading,
+    memory,
+    row,
+    run_process,
+    seconds,
+)
+
+import deciban
+from deciban.tables import write_table
+
+sys.path.append(str(SHARED))
+import tables
+
+ROWS = 1_000_000
+
+
+def timed(call):
+    start = time.perf_counter()
+    return call(), time.perf_counter() - start
+
+
+def logistic(weights, labels):
+    from sklearn.linear_model import LogisticRegression
+
+    return LogisticRegression(max_iter=1000).fit(weights, labels)
+
+
+def fit_optbinning(frame, labels):
+    from optbinning import BinningProcess
+
+    texts = [name for name in frame if frame[name].dtype != float]
+    binning = BinningProcess(list(frame), categorical_variables=texts).fit(frame, labels)
+
+    def weights(rows):
+        return binning.transform(rows, metric="woe", metric_missing="empirical")
+
+    model = logistic(weights(frame), labels)
+    return lambda rows: model.predict_proba(weights(rows))
+
+
+def fit_fastbinning(frame, labels):
+    from fastbinning import CategoricalBinning, NumericalBinning
+
+    weights, classes = [], labels.astype(np.int32)
+    for name in frame:
+        is_number = frame[name].dtype == float
+        values = frame[name].to_numpy() if is_number else frame[name].factorize()[0].astype("i4")
+        binning = (NumericalBinning if is_number else CategoricalBinning)(10, 0.02, 0.5)
+        weights.append(binning.fit_transform(values, classes))
+    return logistic(np.column_stack(weights), labels)
+
+
+def beside_peers(frame, labels):
+    heading("A million rows of ten number and ten text columns, from pandas")
+    peer, peer_time = timed(lambda: fit_optbinning(frame, labels))
+    card = deciban.fit_scorecard(frame, labels)
+    ours = best_time(lambda: deciban.fit_scorecard(frame, labels), 4)
+    faster("Fit, with the held-out fifth", ours, "optbinning", peer_time, 20)
+    faster("Fit", ours, "fastbinning", timed(lambda: fit_fastbinning(frame, labels))[1])
+    objects = frame.astype({name: object for name in frame if frame[name].dtype != float})
+    for task, rows, target in [
+        ("Score", frame, 12),
+        ("Score, object columns", objects, 6),
+        ("Score one row", frame[:1], None),
+    ]:
+        ours, theirs = (best_time(lambda f=f, rows=rows: f(rows)) for f in (card.score, peer))
+        faster(task, ours, "optbinning", theirs, target)
+    one = frame.iloc[0].to_dict()
+    row("Score one row, from a dict", seconds(best_time(lambda: card.score(one))))
+    row("Explain one row", seconds(best_time(lambda: card.explain(one))))
+
+
+def megabytes(field):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1024
+
+
+def extra_memory(path):
+    """In a fresh process, so that no memory freed earlier is there to be reused. Linux only."""
+    frame = pd.read_pickle(path)
+    deciban.fit_scorecard(frame[:1000], "y")
+    Path("/proc/self/clear_refs").write_text("5")
+    before = megabytes("VmRSS")
+    _, taken = timed(lambda: deciban.fit_scorecard(frame, "y").score(frame))
+    memory("Fit and score: extra memory", taken, megabytes("VmHWM") - before, 250)
+
+
+def command_line(frame, folder):
+    heading("The command line, whole processes")
+    model = folder / "model.json"
+    for name, rows in [("3,000 rows", frame[:3000]), ("a million rows", frame)]:
+        for suffix in ("csv", "parquet"):
+            table = folder / f"cases.{suffix}"
+            write_table(table, [pl.from_pandas(rows)])
+            learn = [DECIBAN, "learn", table, "--target", "y", "-o", model]
+            score = [DECIBAN, "score", model, table, "-o", folder / f"scored.{suffix}"]
+            memory(f"learn, {name} of {suffix}", *run_process(learn))
+            memory(f"score, {name} of {suffix}", *run_process(score))
+
+
+def other_shapes():
+    heading("Other shapes: the fit, with the held-out fifth")
+    for name in ("pbc", "credit", "tv16"):
+        frame, labels = tables.REAL[name]()
+        ours = best_time(lambda: deciban.fit_scorecard(frame, labels))  # noqa: B023
+        theirs = timed(lambda: fit_optbinning(frame, labels))[1]  # noqa: B023
+        faster(f"{name}: {len(frame):,} rows, {frame.shape[1]} columns", ours, "optbinning", theirs)
+    rng = np.random.default_rng(0)
+    wide = rng.normal(size=(20_000, 500)) + rng.normal(size=(20_000, 20)).repeat(25, axis=1)
+    level = rng.integers(0, 10_000, ROWS)
+    for task, table, log_odds in [
+        ("20,000 rows, 500 columns", wide, wide[:, ::50].sum(axis=1) / 3),
+        ("20,000 rows, 12 columns, 10 classes", wide[:, :12], wide[:, :9]),
+        (
+            "A million rows, 10,000 levels",
+            pd.DataFrame({"zip": level.astype(str), "x": rng.normal(size=ROWS)}).astype(
+                {"zip": "category"}
+            ),
+            rng.normal(size=10_000)[level],
+        ),
+    ]:
+        scores = np.column_stack([np.zeros(len(log_odds)), log_odds])
+        labels = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+        row(task, seconds(timed(lambda: deciban.fit_scorecard(table, labels))[1]))  # noqa: B023
+
+
+def main():
+    frame, labels = tables.synthetic(ROWS)
+    beside_peers(frame, labels)
+    with tempfile.TemporaryDirectory() as name:
+        frame["y"] = labels
+        frame.to_pickle(Path(name, "frame.pickle"))
+        subprocess.run([sys.executable, __file__, Path(name, "frame.pickle")], check=True)
+        command_line(frame, Path(name))
+    other_shapes()
+
+
+if __name__ == "__main__":
+    extra_memory(sys.argv[1]) if sys.argv[1:] else main()
