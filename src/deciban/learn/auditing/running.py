@@ -23,7 +23,7 @@ from deciban.learn.auditing.tally import (
 )
 from deciban.learn.classes import find_classes
 from deciban.learn.fit.decoding import MOST_CLASSES, too_many_classes, unequal_lengths
-from deciban.learn.fit.roles import _beside
+from deciban.learn.fit.roles import beside
 from deciban.learn.model_file import load_scorecard
 from deciban.learn.rows import Part, Progress, Source, open_source
 from deciban.learn.scorecard import Scorecard
@@ -154,7 +154,7 @@ def _target(card: Scorecard, source: Source) -> str:
     return found
 
 
-def _column(source: Source, role: str, name: object) -> str:
+def column_for(source: Source, role: str, name: object) -> str:
     with located(field=role):
         return match_name(str(name), source.columns, "column")
 
@@ -164,13 +164,13 @@ def _truth(source: Source, table: Any, truth: Any, count: Any, weight: Any) -> T
         raise DecibanError("there are both counts and survey weights", hint="give only one of them")
     role, amount = ("count", count) if weight is None else ("weight", weight)
     if isinstance(truth, str | int):
-        truth = _column(source, "truth", truth)
+        truth = column_for(source, "truth", truth)
     elif truth is not None:
-        truth = _beside(table, truth, "truth").categories("truth", missing_words=True)
+        truth = beside(table, truth, "truth").categories("truth", missing_words=True)
     if isinstance(amount, str | int):
-        amount = _column(source, role, amount)
+        amount = column_for(source, role, amount)
     elif amount is not None:
-        amount = _beside(table, amount, role).numbers(role)
+        amount = beside(table, amount, role).numbers(role)
     return Truth(truth, amount)
 
 
@@ -207,7 +207,7 @@ def _weight_columns(source: Source, db: Any) -> str | dict[str, str | None]:
         if not given or not all(isinstance(own, str) for own in given):
             raise DecibanError("this is not the name of a column", field="db")
         if len(given) == 1 and ("=" not in given[0] or find_name(given[0], source.columns)):
-            return _column(source, "db", given[0])
+            return column_for(source, "db", given[0])
         db = dict(own.partition("=")[::2] for own in given)
         if len(db) < len(given) or not all(db.values()):
             hint = "write CLASS=COLUMN, once for each class"
@@ -215,7 +215,7 @@ def _weight_columns(source: Source, db: Any) -> str | dict[str, str | None]:
     if len(db) > MOST_CLASSES:
         raise too_many_classes()
     return {
-        level_text(label) or "": None if own is None else _column(source, "db", own)
+        level_text(label) or "": None if own is None else column_for(source, "db", own)
         for label, own in db.items()
     }
 
