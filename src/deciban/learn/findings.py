@@ -1,12 +1,15 @@
 """What a fit noticed about its table: repeated columns, ids and leaks."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import msgspec
 import numpy as np
 
+from deciban import formatting as fmt
 from deciban.learn.arrays import Floats
+from deciban.learn.bins import Bins, LevelBins
+from deciban.names import fold, list_names
 from deciban.scale import log_sum
 
 REPEATS = 0.3  # the least correlation worth reporting
@@ -55,6 +58,22 @@ def strongest_overlaps(names: Sequence[str], correlation: Floats) -> list[Overla
         for at in order
         if abs(values[at]) >= REPEATS
     ]
+
+
+def alike_levels(columns: Mapping[str, Bins]) -> list[str]:
+    """A sentence on levels in different bins that may be one level typed in two ways."""
+    found = []
+    for name, bins in columns.items():
+        first: dict[str, tuple[int, str]] = {}
+        for level, code in bins.code_of.items() if isinstance(bins, LevelBins) else ():
+            if level and (other := first.setdefault(fold(level), (code, level)))[0] != code:
+                found.append(f"{name} ({fmt.named(other[1])} and {fmt.named(level)})")
+                break
+    sentence = (
+        f"Levels that differ only in case or spaces were kept apart in {list_names(found)}; "
+        "to merge two, add --bins COLUMN=ONE+OTHER."
+    )
+    return [sentence] if found else []
 
 
 def gives_target_away(counts: Floats, alone: Floats) -> bool:

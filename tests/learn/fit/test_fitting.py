@@ -117,6 +117,14 @@ def test_levels_can_share_a_bin(past_cases):
     assert ward.counts[0].sum() == past_cases["ward"].is_in(["north", "east"]).sum()
 
 
+def test_levels_that_differ_in_case_stay_apart_and_are_pointed_out():
+    table = {"gene": ["AA", "Aa", "aa"] * 2, "y": [0, 0, 0, 1, 1, 1]}
+    card = fit_scorecard(table, "y")
+    assert card.columns[0].bins.labels == ("AA", "Aa", "aa", "(blank)")
+    assert "gene (“AA” and “Aa”)" in card.findings.notes[0]
+    assert not fit_scorecard(table, "y", bins={"gene": "AA+Aa+aa"}).findings.notes
+
+
 def test_dates_count_as_numbers():
     days = [dt.date(2024, 1, 1) + dt.timedelta(day) for day in range(200)]
     table = pl.DataFrame({"seen": days, "x": [1, 2] * 100, "y": [0] * 60 + [1] * 140})

@@ -9,7 +9,7 @@ from threadpoolctl import ThreadpoolController
 from deciban import formatting as fmt
 from deciban.errors import located
 from deciban.learn.classes import find_classes
-from deciban.learn.findings import Findings, gives_target_away, strongest_overlaps
+from deciban.learn.findings import Findings, alike_levels, gives_target_away, strongest_overlaps
 from deciban.learn.fit import options
 from deciban.learn.fit.census import Census, take_census
 from deciban.learn.fit.overlap import within_class_correlation
@@ -126,8 +126,9 @@ def _scorecard(
     counts = [outcome.counts[design.bins(term + 1)] for term in range(len(names))]
     alone = problem.alone(counts)
     correlation = within_class_correlation(alone, problem.codes, problem.label, problem.count)
+    notes = notes + alike_levels(outcome.encoder.bins)
     if roles.is_survey:
-        notes = [*notes, f"The survey weights amount to {fmt.count(totals.sum(), 'case')}."]
+        notes.append(f"The survey weights amount to {fmt.count(totals.sum(), 'case')}.")
     findings = Findings(
         census.rows,
         census.unlabelled,
