@@ -9,8 +9,9 @@ import pickle
 import re
 import time
 import weakref
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial, reduce
 from operator import add
@@ -18,13 +19,15 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 from pyspark import TaskContext
+from pyspark.sql.pandas.types import to_arrow_schema
 from pyspark.sql.types import DoubleType, StructField, StructType
 
 from deciban.errors import DecibanError
 from deciban.learn.rows import CELLS_AT_ONCE, Part, Rows
 from deciban.learn.scoring import Scorer
-from deciban.tables import Kind, open_table
+from deciban.tables import Kind, Table, open_table
 from deciban.tables.cells import is_gap
+from deciban.tables.columns import stated_kind
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -45,37 +48,37 @@ class SparkSource:
             raise DecibanError("a stream has no end to learn up to", hint="read it as a table")
         self.frame, self.columns = _by_position(frame), list(frame.columns)
         self.notes: list[str] = []
-        head = open_table(dict.fromkeys(self.columns, ()), kinds)  # refuses bad names and kinds
-        if len(head.columns) < len(self.columns):
-            twice = next(name for name in self.columns if self.columns.count(name) > 1)
-            raise DecibanError(f"two columns are named {twice!r}", hint="rename or drop one")
+        if twice := [name for name, times in Counter(self.columns).items() if times > 1]:
+            raise DecibanError(f"two columns are named {twice[0]!r}", hint="rename or drop one")
+        head = open_table(dict.fromkeys(self.columns, ()), kinds)
         self.declared = {head.find(name): kind for name, kind in kinds.items()}
+        self.known = head.kinds(self.declared)
 
     def kinds(self, columns: list[str]) -> dict[str, Kind]:
-        """Text that its first rows do not show to be a category takes a pass of its own."""
-        found = self._kinds(self.frame.limit(PEEKED_ROWS), columns)
-        types = dict(zip(self.columns, self.frame.dtypes, strict=True))
-        undecided = [
-            name
-            for name in columns
-            if types[name][1].startswith(("string", "char", "varchar"))
-            and name not in self.declared
-            and found[name] != "category"
-        ]
-        found |= self._kinds(self.frame, undecided) if undecided else {}
+        """As declared, else by type, else as all the text allows."""
+        fields = to_arrow_schema(self._select(columns).schema)
+        stated = (stated_kind(pa.nulls(0, field.type)) for field in fields)
+        found = {n: self.known.get(n) or kind for n, kind in zip(columns, stated, strict=True)}
+        if text := [name for name in columns if not found[name]]:
+            head = self._select(text).take(PEEKED_ROWS)
+            cells = {name: [row[at] for row in head] for at, name in enumerate(text)}
+            with _without_row():
+                found |= _judge((0, open_table(cells))).kinds
+        # A column whose first rows show a category stays one. Any other takes a pass.
+        if undecided := [name for name in text if found[name] != "category"]:
+            found |= self._tables(undecided).total(_judge).kinds
         return {name: kind or "category" for name, kind in found.items()}
 
-    def _kinds(self, frame: Any, columns: list[str]) -> dict[str, Kind | None]:
-        judge = partial(_judge, columns=columns, declared=self.declared)
-        return self._tables(frame, columns).total(judge).kinds
-
-    def _tables(self, frame: Any, columns: list[str]) -> "SparkRows[tuple[int, pa.Table]]":
-        chosen = frame.select([f"c{self.columns.index(name)}" for name in columns])
-        return SparkRows(chosen, partial(_gathered, names=columns))
-
     def parts(self, columns: list[str]) -> Rows[Part]:
-        declared = {name: kind for name, kind in self.declared.items() if name in columns}
-        return self._tables(self.frame, columns).map(partial(_part, declared=declared))
+        return self._tables(columns).map(_part)
+
+    def _select(self, columns: list[str]) -> Any:
+        place = {name: at for at, name in enumerate(self.columns)}
+        return self.frame.select([f"c{place[name]}" for name in columns])
+
+    def _tables(self, columns: list[str]) -> "SparkRows[tuple[int, Table]]":
+        kinds = {name: kind for name, kind in self.declared.items() if name in columns}
+        return SparkRows(self._select(columns), partial(_gathered, names=columns, kinds=kinds))
 
 
 @dataclass(frozen=True)
@@ -83,27 +86,25 @@ class _Kinds:
     kinds: dict[str, Kind | None]  # None while every value is blank
 
     def __add__(self, other: "_Kinds") -> "_Kinds":
-        both = {name: {kind, other.kinds[name]} - {None} for name, kind in self.kinds.items()}
-        return _Kinds(
-            {n: "category" if len(k) > 1 else next(iter(k), None) for n, k in both.items()}
-        )
+        return _Kinds({name: _either(own, other.kinds[name]) for name, own in self.kinds.items()})
 
 
-def _judge(item: tuple[int, pa.Table], columns: list[str], declared: Mapping[str, str]) -> _Kinds:
-    table = open_table(item[1], {name: declared[name] for name in columns if name in declared})
-    batch = table.read()
+def _either(one: Kind | None, other: Kind | None) -> Kind | None:
+    return "category" if one and other and one != other else one or other
+
+
+def _judge(numbered: tuple[int, Table]) -> _Kinds:
+    table = numbered[1]
+    batch, kinds = table.read(), table.kinds()
 
     def is_blank(name: str) -> bool:
-        return name not in declared and all(is_gap(x or "") for x in batch.categories(name).levels)
+        return all(is_gap(level or "") for level in batch.categories(name).levels)
 
-    return _Kinds({
-        name: None if kind == "category" and is_blank(name) else kind
-        for name, kind in table.kinds().items()
-    })  # fmt: skip
+    return _Kinds({n: None if k == "category" and is_blank(n) else k for n, k in kinds.items()})
 
 
-def _part(item: tuple[int, pa.Table], declared: Mapping[str, str]) -> Part:
-    return Part(item[0], open_table(item[1], declared).read())
+def _part(numbered: tuple[int, Table]) -> Part:
+    return Part(numbered[0], numbered[1].read())
 
 
 def _by_position(frame: Any) -> Any:
@@ -111,25 +112,33 @@ def _by_position(frame: Any) -> Any:
     return frame.toDF(*(f"c{at}" for at in range(len(frame.columns))))
 
 
-def _gathered(batches: Batches, names: list[str]) -> Iterator[tuple[int, pa.Table]]:
+def _gathered(
+    batches: Batches, names: list[str], kinds: Mapping[str, str]
+) -> Iterator[tuple[int, Table]]:
     """Spark's small batches, joined into those of a local fit, each with its first row's number."""
     task = TaskContext.get()
-    start, held, rows = (task.partitionId() if task else 0) << PARTITION_BITS, [], 0
+    start, batches = (task.partitionId() if task else 0) << PARTITION_BITS, filter(len, batches)
+    while held := _next_few(batches, CELLS_AT_ONCE // len(names)):
+        joined = pa.Table.from_batches(held).rename_columns(names)
+        yield start, open_table(joined, kinds)
+        start += joined.num_rows
+
+
+def _next_few(batches: Batches, rows: int) -> list[pa.RecordBatch]:
+    held = []
     for batch in batches:
         held.append(batch)
-        rows += batch.num_rows
-        if rows * len(names) >= CELLS_AT_ONCE:
-            yield start, pa.Table.from_batches(held).rename_columns(names)
-            start, held, rows = start + rows, [], 0
-    if rows:
-        yield start, pa.Table.from_batches(held).rename_columns(names)
+        if (rows := rows - batch.num_rows) <= 0:
+            break
+    return held
 
 
 class SparkRows(Rows[T]):
     """`read` turns the Arrow batches of one partition of `frame` into items."""
 
-    def __init__(self, frame: Any, read: Reader[T], kept_by: object = None) -> None:
-        self.frame, self.read, self.kept_by = frame, read, kept_by
+    def __init__(self, frame: Any, read: Reader[T], parent: object = None) -> None:
+        self.frame, self.read, self.parent = frame, read, parent  # a parent's cache must outlive us
+        self.is_kept = self.is_cached = False
 
     def map(self, function: Callable[[T], U], *, keep: bool = False) -> "SparkRows[U]":
         """With `keep`, Spark caches the results for as long as they can be asked for."""
@@ -138,6 +147,7 @@ class SparkRows(Rows[T]):
             return SparkRows(self.frame, read, self)
         cached = self.frame.mapInArrow(partial(_packed, read), _PACKED).persist()
         rows: SparkRows[U] = SparkRows(cached, _unpacked)
+        rows.is_kept = True
         weakref.finalize(rows, _release, cached).atexit = False
         return rows
 
@@ -150,8 +160,9 @@ class SparkRows(Rows[T]):
         found = merged.repartition(1).mapInArrow(merge, _PACKED).collect()
         if not found:
             raise DecibanError("the table has no rows")
-        size, seconds = len(found[0][0]), time.perf_counter() - started
-        _log.info("a job took %.1f s and sent %d bytes to the driver", seconds, size)
+        over, self.is_cached = "the cache" if self.is_cached else "the table", self.is_kept
+        taken, size = time.perf_counter() - started, len(found[0][0])
+        _log.info("a pass over %s took %.1f s and sent the driver %d bytes", over, taken, size)
         total: U = _opened(found[0][0])
         return total
 
@@ -179,9 +190,10 @@ def _packed(read: Reader[Any], batches: Batches) -> Iterator[pa.RecordBatch]:
         return pa.record_batch({"packed": pa.array([pickle.dumps(item, 5)], pa.binary())})
 
     try:
-        yield from map(row, read(batches))
+        with _without_row():
+            yield from map(row, read(batches))
     except DecibanError as error:
-        yield row(_without_row(error))
+        yield row(error)
         for _ in batches:  # Spark expects its input to be read
             pass
 
@@ -197,12 +209,16 @@ def _opened(packed: Any) -> Any:
     return item
 
 
-def _without_row(error: DecibanError) -> DecibanError:
+@contextmanager
+def _without_row() -> Iterator[None]:
     """A row's place in a batch means nothing to the owner of a distributed table."""
-    return DecibanError.of(
-        p._replace(field=re.sub(r"^row \d+(, |$)", "", p.field or "") or None)
-        for p in error.problems
-    )
+    try:
+        yield
+    except DecibanError as error:
+        raise DecibanError.of(
+            own._replace(field=re.sub(r"^row \d+(, |$)", "", own.field or "") or None)
+            for own in error.problems
+        ) from None
 
 
 def score_spark(scorer: Scorer, frame: Any) -> Any:
@@ -223,10 +239,8 @@ def _scored(
 ) -> Iterator[pa.RecordBatch]:
     for batch in filter(len, batches):
         own = pa.record_batch({name: batch.column(at) for name, at in needed.items()})
-        try:
+        with _without_row():
             added = scorer(open_table(own).read()).added
-        except DecibanError as error:
-            raise _without_row(error) from None
         for at, values in enumerate(added.values()):
             batch = batch.append_column(f"added{at}", pa.array(values))
         yield batch

@@ -23,13 +23,13 @@ from deciban.learn.auditing.tally import (
 )
 from deciban.learn.classes import find_classes
 from deciban.learn.fit.decoding import MOST_CLASSES, too_many_classes, unequal_lengths
-from deciban.learn.fit.roles import beside
+from deciban.learn.fit.roles import beside, column_for
 from deciban.learn.model_file import load_scorecard
 from deciban.learn.rows import Part, Progress, Source, open_source
 from deciban.learn.scorecard import Scorecard
-from deciban.learn.scoring import MOST_TEMPER
+from deciban.learn.scoring import read_temper
 from deciban.names import find_name, list_names, match_name
-from deciban.notation import parse_number, read_binary
+from deciban.notation import read_binary
 from deciban.scale import DB_PER_NAT
 from deciban.tables import Categories, level_text
 
@@ -134,13 +134,6 @@ def audit_weights(
     return Audit(name, tally.rows, tally.left_out, comparisons, source.notes + notes, read.temper)
 
 
-def read_temper(temper: Any) -> float:
-    with located(field="temper"):
-        if not 0 <= (factor := parse_number(temper)) <= MOST_TEMPER:
-            raise DecibanError(f"{temper} is not a factor from 0 to {MOST_TEMPER}")
-    return factor
-
-
 def _open(table: Any, progress: Progress | None) -> Source:
     return open_source(table, {}, lambda done: progress(done, "Auditing") if progress else None)
 
@@ -154,11 +147,6 @@ def _target(card: Scorecard, source: Source) -> str:
     return found
 
 
-def column_for(source: Source, role: str, name: object) -> str:
-    with located(field=role):
-        return match_name(str(name), source.columns, "column")
-
-
 def _truth(source: Source, table: Any, truth: Any, count: Any, weight: Any) -> Truth:
     if count is not None and weight is not None:
         raise DecibanError("there are both counts and survey weights", hint="give only one of them")
@@ -166,7 +154,7 @@ def _truth(source: Source, table: Any, truth: Any, count: Any, weight: Any) -> T
     if isinstance(truth, str | int):
         truth = column_for(source, "truth", truth)
     elif truth is not None:
-        truth = beside(table, truth, "truth").categories("truth", missing_words=True)
+        truth = beside(table, truth, "truth").categories("truth")
     if isinstance(amount, str | int):
         amount = column_for(source, role, amount)
     elif amount is not None:
@@ -179,8 +167,8 @@ def _run(source: Source, needed: list[str], truth: Truth, tally: Callable[..., T
         raise DecibanError(f"the column {quoted(twice[0])} cannot serve two purposes at once")
     each: Callable[[Part], Tally] = partial(tally, truth=truth)
     total = source.parts([*needed, *truth.columns]).total(each)
-    beside = [own.codes if isinstance(own, Categories) else own for own in truth]
-    if any(isinstance(own, np.ndarray) and len(own) != total.rows for own in beside):
+    given = [own.codes if isinstance(own, Categories) else own for own in truth]
+    if any(isinstance(own, np.ndarray) and len(own) != total.rows for own in given):
         raise unequal_lengths()
     return total
 

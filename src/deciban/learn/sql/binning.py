@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from deciban.learn.bins import Grid, LevelBins, NumberBins
 from deciban.learn.sql.engines import Engine, Sqlite
-from deciban.learn.sql.layout import Part, Sql, case, enclosed, inline, number
+from deciban.learn.sql.layout import Part, Sql, case, enclosed, indented, inline, noted, number
 from deciban.names import fold
 from deciban.tables import level_text
 
@@ -17,7 +17,9 @@ def number_code(value: str, bins: NumberBins) -> Sql:
     tests = {bins.size - 1: "IS NULL"}
     tests |= {code: f"= {number(own)}" for code, own in enumerate(bins.special, bins.ranges)}
     tests |= {code: f"< {number(edge)}" for code, edge in enumerate(bins.edges)}
-    branches = (f"WHEN {value} {test} THEN {code}" for code, test in tests.items())
+    branches = (
+        noted(f"WHEN {value} {test} THEN {code}", bins.labels[code]) for code, test in tests.items()
+    )
     return case(branches, str(len(bins.edges)))
 
 
@@ -43,10 +45,11 @@ def level_code(x: str, bins: LevelBins, engine: Engine) -> Sql:
         engine.match(subject, {engine.string(key): code for key, code in codes.items()})
         for subject, codes in tries
     )
-    return enclosed("coalesce(", [first, _by_value(x, bins, engine), *others, str(bins.size)])
+    unseen = noted(str(bins.size), "(unseen)")
+    return enclosed("coalesce(", [first, *_by_value(x, bins, engine), *others, unseen])
 
 
-def _by_value(x: str, bins: LevelBins, engine: Engine) -> Part:
+def _by_value(x: str, bins: LevelBins, engine: Engine) -> list[Part]:
     """A level such as 1 or 2.5 may be stored as a float or a decimal, and a blank as NaN."""
     codes = {
         number(value): code
@@ -59,8 +62,8 @@ def _by_value(x: str, bins: LevelBins, engine: Engine) -> Part:
     if not isinstance(engine, Sqlite):  # which stores NaN as NULL
         codes[engine.nan] = bins.size - 1
     if not codes:
-        return "NULL"
-    return case([inline(f"WHEN {test} THEN ", engine.match(engine.as_written(x), codes))])
+        return []
+    return [case([f"WHEN {test} THEN", indented(engine.match(engine.as_written(x), codes))])]
 
 
 def _value_named(level: str) -> float | None:

@@ -15,7 +15,7 @@ from deciban.learn.sql.layout import (
     indented,
     inline,
     lines,
-    number,
+    short_number,
 )
 
 # What Python counts as white space, as code points.
@@ -128,7 +128,7 @@ class Engine(ABC):
 
     def real(self, value: float) -> str:
         """A double that is a result, and not only compared."""
-        return number(value)
+        return short_number(value)
 
     def lateral(self, results: Sequence[Part]) -> Lateral:
         """For an engine that has no `without`."""
@@ -240,7 +240,7 @@ class Postgres(Engine):
         return enclosed("(ARRAY[", items, f"]::float8[])[{index} + 1]")
 
     def real(self, value: float) -> str:
-        return f"{number(value)}::float8"
+        return f"{short_number(value)}::float8"
 
     def lateral(self, results: Sequence[Part]) -> Lateral:
         names = [f"s.added{at + 1}" for at in range(len(results))]

@@ -73,8 +73,14 @@ def summed(terms: Sequence[Part]) -> Sql:
 def number(value: float) -> str:
     """A double. Without an exponent it would be a decimal, and engines round those differently."""
     if value * 16 % 1 == 0 and abs(value) < 1e9:  # exact however it is parsed
-        return repr(float(value) + 0.0).removesuffix(".0") + "e0"
+        return short_number(value)
     return f"{value:.17e}"
+
+
+def short_number(value: float) -> str:
+    """For a weight, where an engine that misreads the last bit does no harm."""
+    text = repr(float(value) + 0.0).removesuffix(".0")
+    return text if "e" in text else f"{text}e0"
 
 
 def render(sql: Sql) -> str:

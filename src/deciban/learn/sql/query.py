@@ -25,8 +25,8 @@ from deciban.learn.sql.layout import (
     lines,
     listed,
     noted,
-    number,
     render,
+    short_number,
     summed,
 )
 from deciban.learn.summary import grid_labels
@@ -217,7 +217,7 @@ class _Query:
         looked_up: list[Part] = []
         for code, term, table in zip(self.bins, self.card.terms, self.scorer.weights, strict=True):
             both = zip(table[:, at].tolist(), [*self._labels(term.bins), "(unseen)"], strict=True)
-            items = [noted(number(db), label) for db, label in both]
+            items = [noted(short_number(db), label) for db, label in both]
             looked_up.append(noted(self.engine.pick(code, items), term.name + suffix))
         return looked_up
 
@@ -250,7 +250,7 @@ class _Query:
         greatest = self.engine.greatest
         top = f"{greatest}({', '.join(self.db)})"
         return {
-            odds: f"exp({greatest}(({db} - {top}) / {number(DB_PER_NAT)}, {LEAST_NATS}))"
+            odds: f"exp({greatest}(({db} - {top}) / {short_number(DB_PER_NAT)}, {LEAST_NATS}))"
             for odds, db in zip(self.odds, self.db, strict=True)
         }
 
