@@ -1,4 +1,6 @@
-# Treat, wait or test? Run `deciban next`: the cheap, poor test beats the dear, good one
+# Treat, wait or test? The cheap, poor test beats the dear, good one
+#
+# Try `deciban next` on it.
 question: Should this patient be treated?
 hypotheses: [ill, well]
 prior: 20%

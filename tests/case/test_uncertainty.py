@@ -158,3 +158,16 @@ def test_a_zero_count_is_not_certainty(counts, result, ratio, words):
 def test_a_stated_zero_stays_certain_beside_a_zero_count():
     finding = Finding.test(sensitivity="0 of 20", specificity="100%", result="positive")
     assert Case(prior="1%", findings={"t": finding}).weigh().probability["present"] == 1
+
+
+def test_an_edited_case_does_not_reuse_the_old_draws():
+    def interval(fp, result, **options):
+        finding = Finding.counts(tp=40, fn=10, fp=fp, tn=80, result=result, **options)
+        return Case(findings={"t": finding}).weigh().interval_db
+
+    first = interval(20, "pos")
+    assert interval(20, "pos", temper=0.5) == pytest.approx([end / 2 for end in first])
+    widths = {
+        round(high - low, 6) for low, high in (first, interval(2, "pos"), interval(20, "neg"))
+    }
+    assert len(widths) == 3

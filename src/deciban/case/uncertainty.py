@@ -6,6 +6,8 @@ with the number of findings. Only one part's draws are held at a time.
 """
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +18,12 @@ from deciban.scale import DB_PER_NAT, Floats, log_odds
 
 TAILS = (0.025, 0.975)
 BINS = 1024
+MOST_REMEMBERED = 64
+"""Lines whose spreads are kept, so that a case that is being edited draws only what changed."""
 
 
-class Spread(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Spread:
     """A part's shift of one weight, in decibans, as a histogram about its mean."""
 
     mean: float
@@ -54,12 +59,39 @@ class Uncertainty(NamedTuple):
     """Each input, by line and label, with its share of the variance; largest first."""
 
 
-class Input(NamedTuple):
+@dataclass(frozen=True)
+class Input:
     """The prior or a line: its name, its point value and its uncertain parts."""
 
     name: str
-    logs: Floats
-    parts: Iterable[Part]
+    logs: Floats = field(compare=False)
+    parts: Iterable[Part] = field(compare=False)
+    content: bytes
+    """All that the parts depend on. Inputs of the same name and content are equal."""
+
+
+class Summary(NamedTuple):
+    """What is kept of an input's draws."""
+
+    spreads: Sequence[tuple[str, Spread]]
+    unbounded: set[int]
+
+
+def _summarise(each: Input, reference: int, drawn: Floats | None = None) -> Summary:
+    """The draws under each hypothesis are also added to `drawn`."""
+    spreads, unbounded = [], set[int]()
+    for part in each.parts:
+        unbounded |= part.unbounded
+        if drawn is not None:
+            for hypothesis, shift in part.shifts.items():
+                drawn[hypothesis] += shift
+        shift = np.asarray(part.shifts.get(0, 0.0) - part.shifts.get(reference, 0.0))
+        if np.ptp(shift) > 1e-12:
+            spreads.append((part.label, Spread.of(shift * DB_PER_NAT)))
+    return Summary(spreads, unbounded)
+
+
+_remembered = lru_cache(MOST_REMEMBERED)(_summarise)
 
 
 def propagate(inputs: Sequence[Input], total: Floats, reference: int) -> Uncertainty:
@@ -71,22 +103,18 @@ def propagate(inputs: Sequence[Input], total: Floats, reference: int) -> Uncerta
     variances = []
     # By name, so that the order of findings cannot change a rounding.
     for at in sorted(range(len(inputs)), key=lambda at: (at > 0, inputs[at].name)):
-        spreads[at], unbounded[at] = [], set()
-        for part in inputs[at].parts:
-            unbounded[at] |= part.unbounded
-            for hypothesis, shift in part.shifts.items() if several else ():
-                drawn[hypothesis] += shift
-            shift = np.asarray(part.shifts.get(0, 0.0) - part.shifts.get(reference, 0.0))
-            if np.ptp(shift) > 1e-12:
-                spreads[at].append(Spread.of(shift * DB_PER_NAT))
-                variances.append((inputs[at].name, part.label, spreads[at][-1].variance))
+        each = inputs[at]
+        summary = _summarise(each, reference, drawn) if several else _remembered(each, reference)
+        spreads[at], unbounded[at] = [spread for _, spread in summary.spreads], summary.unbounded
+        variances += [(each.name, label, spread.variance) for label, spread in summary.spreads]
 
     def between(logs: Floats, chosen: Sequence[int]) -> Range | None:
         parts = [spread for at in chosen for spread in spreads[at]]
         if not parts:
             return None
         point = (float(logs[0]) - float(logs[reference])) * DB_PER_NAT
-        low, high = _tails_of_sum(parts)
+        tails = _remembered_tails if len(parts) <= MOST_REMEMBERED else _tails_of_sum
+        low, high = tails(tuple(parts))
         ends = (any(side in unbounded[at] for at in chosen) for side in (0, reference))
         return Range((point + low, point + high), *ends)
 
@@ -131,7 +159,7 @@ def _spread_out(places: Floats, mass: float | Floats, size: int) -> Floats:
     return grid.astype(float)
 
 
-def _tails_of_sum(parts: Sequence[Spread]) -> Interval:
+def _tails_of_sum(parts: tuple[Spread, ...]) -> Interval:
     size = 2**12 if len(parts) <= 4 else 2**14 if len(parts) <= 200 else 2**15
     deviation = sum(part.variance for part in parts) ** 0.5
     reach = 8 * deviation + max(part.step * BINS for part in parts)
@@ -144,3 +172,6 @@ def _tails_of_sum(parts: Sequence[Spread]) -> Interval:
     low, high = np.interp(TAILS, below, (np.arange(size) - size // 2 + 0.5) * step)
     mean = sum(part.mean for part in parts)
     return mean + float(low), mean + float(high)
+
+
+_remembered_tails = lru_cache(MOST_REMEMBERED)(_tails_of_sum)

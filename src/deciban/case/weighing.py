@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
+from pickle import dumps
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -103,10 +104,12 @@ class Weighing(Ledger):
             return None
         from deciban.case.uncertainty import Input, propagate
 
-        inputs = [Input("prior", self.running[0], prior.parts() if prior else ())] + [
-            Input(entry.name, entry.log_likelihood, source.parts(self.seen))
-            for entry, source in zip(self.entries, self.sources, strict=True)
-        ]
+        inputs = [Input("prior", self.running[0], prior.parts() if prior else (), dumps(prior))]
+        for entry, source in zip(self.entries, self.sources, strict=True):
+            # A fingerprint of all that the draws depend on; it is never loaded or stored.
+            results = [self.seen[item.name] for item in source.members]
+            content = b"" if source.is_exact else dumps((source, results))
+            inputs.append(Input(entry.name, entry.log_likelihood, source.parts(self.seen), content))
         return propagate(inputs, self.log_posterior, self.reference)
 
     @property
