@@ -1,6 +1,7 @@
 """Audits of a model, on populations that have changed in known ways."""
 
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,8 @@ import polars as pl
 import pytest
 
 from deciban import DecibanError, audit, audit_weights, fit_scorecard
+
+pytestmark = pytest.mark.filterwarnings("ignore::deciban.learn.UnseenWarning")
 
 
 def people(rows, seed, base_rate=0.2, effect=1.0):
@@ -31,7 +34,6 @@ def drift_of(result, column):
     return next(own for own in result.drift if own.column == column)
 
 
-@pytest.mark.filterwarnings("ignore::deciban.learn.UnseenWarning")
 def test_a_model_is_audited_as_its_scored_weights_are(card):
     table = people(3_000, 1)
     direct = audit(card, table, temper=0.5).to_dict()
@@ -81,12 +83,23 @@ def test_a_column_whose_meaning_reversed_drifts_only_within_classes(card):
 
 
 def test_a_new_base_rate_leaves_the_weights_good_and_asks_for_a_prior(card):
-    result = audit(card, people(6_000, 1, base_rate=0.5))
+    table = people(6_000, 1, base_rate=0.5)
+    result, expected = audit(card, table), card.score(table)["p_yes"].mean()
     assert result.cllr == pytest.approx(audit(card, people(6_000, 2)).cllr, abs=0.04)
     assert max(own.psi_within_class for own in result.drift) < 0.05
-    assert result.base_rates["yes"] == pytest.approx((0.2, 0.5), abs=0.02)
-    assert "--prior 5" in result.to_markdown() or "--prior 49%" in result.to_markdown()
+    assert result.base_rates["yes"] == pytest.approx((0.2, expected, 0.5), abs=0.01)
+    prior = re.search(r"--prior (\d+%)", result.to_markdown())[1]
+    assert card.score(table, prior=prior)["p_yes"].mean() == pytest.approx(0.5, abs=0.01)
     assert "--prior" not in audit(card, people(6_000, 2)).to_markdown()
+
+
+def test_a_riskier_population_whose_chances_still_hold_needs_no_new_prior_or_temper(card):
+    result = audit(card, people(30_000, 1).filter(pl.col("fever") > 0.5))
+    prior, expected, observed = result.base_rates["yes"]
+    assert observed > 1.8 * prior and expected == pytest.approx(observed, abs=0.02)
+    assert result.drifted == ["fever"]
+    advice = result.to_markdown()
+    assert "The prior can stay" in advice and "--temper" not in advice
 
 
 def test_large_survey_weights_do_not_turn_chance_into_drift(card):

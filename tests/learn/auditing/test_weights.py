@@ -67,6 +67,9 @@ def test_any_weights_match_brute_force(true, false):
         np.mean([(a > b) + (a == b) / 2 for a in true for b in false])
     )
     assert result.to_json() and str(result)
+    if 0 < result.temper < math.inf:
+        near = (run({"w": db * result.temper * k, "y": truth}).cllr for k in (1, 0.9, 1.1))
+        assert next(near) <= min(near) + 1e-12
     flipped = run({"w": -db, "y": ~truth})
     assert figures(flipped)[:3] == pytest.approx(figures(result)[:3])
 

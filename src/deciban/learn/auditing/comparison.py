@@ -113,15 +113,37 @@ class Comparison:
         return Ranking(self.ranking.scores[kept], *self.ranking.shares[:, kept])
 
     @cached_property
-    def offset_db(self) -> Estimate:
-        """What the best straight-line recalibration adds to a weight of 0."""
+    def recalibration(self) -> tuple[Estimate, Estimate]:
+        """The offset in decibans, and the slope, of the straight line that gives the least Cllr."""
         line = None if math.isinf(self.cllr) else self.finite.calibration_line()
         if line is None:
-            return Estimate()
+            return Estimate(), Estimate()
         design = np.array([np.ones(len(self.finite.scores)), self.finite.scores])
-        influence = np.linalg.pinv(line.hessian)[0] @ design * line.residual
-        error = math.sqrt(self.variance(influence))
-        return Estimate(float(line.coefficients[0]) * DB_PER_NAT, error * DB_PER_NAT)
+        offset, slope = (
+            Estimate(value * unit, math.sqrt(self.variance(pull * line.residual)) * unit)
+            for value, pull, unit in zip(
+                line.coefficients.tolist(),
+                np.linalg.pinv(line.hessian) @ design,
+                (DB_PER_NAT, 1),
+                strict=True,
+            )
+        )
+        return offset, slope
+
+    @property
+    def offset_db(self) -> Estimate:
+        """What a weight of 0 is really worth."""
+        return self.recalibration[0]
+
+    def best_prior_db(self, temper: float) -> float:
+        """The prior at which the chances add up to the cases that there are, by bisection."""
+        cases = self.ranking.shares.T @ [self.when_false.total, self.when_true.total]
+        nats, low, high = temper * self.ranking.scores, -40.0, 40.0
+        while high - low > 1e-4:
+            middle = (low + high) / 2
+            is_low = cases @ (1 + np.tanh((nats + middle) / 2)) / 2 < self.when_true.total
+            low, high = (middle, high) if is_low else (low, middle)
+        return low * DB_PER_NAT
 
     def variance(self, influence: Floats) -> float:
         """Of the sum of the two classes' means of a quantity given at each finite weight."""

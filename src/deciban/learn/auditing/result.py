@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,14 @@ from deciban.scale import DB_PER_NAT, softmax
 
 if TYPE_CHECKING:
     from deciban.learn.scorecard import Scorecard
+
+
+class BaseRate(NamedTuple):
+    """A class's share: in a model's prior, by its chances for the audited cases, and in truth."""
+
+    prior: float
+    expected: float
+    observed: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +41,8 @@ class Audit(Result):
     card: "Scorecard | None" = None
     drift: Sequence[Drift] = ()
     """Every column of the model, the most changed first."""
+    expected: Sequence[float] = ()
+    """The model's mean chance of each class."""
 
     @property
     def cllr(self) -> float:
@@ -79,13 +89,15 @@ class Audit(Result):
         }
 
     @property
-    def base_rates(self) -> dict[str, tuple[float, float]]:
-        """For a model, each class's share in its prior and in the audited cases."""
-        if self.card is None or not self.cases:
+    def base_rates(self) -> dict[str, BaseRate]:
+        """For a model, by class."""
+        if self.card is None:
             return {}
-        shares, total = softmax(self.card.prior_db / DB_PER_NAT), sum(self.cases.values())
-        both = zip(self.card.classes, shares.tolist(), strict=True)
-        return {name: (share, self.cases.get(name, 0) / total) for name, share in both}
+        priors, total = softmax(self.card.prior_db / DB_PER_NAT).tolist(), sum(self.cases.values())
+        return {
+            name: BaseRate(prior, expected, self.cases.get(name, 0) / total if total else math.nan)
+            for name, prior, expected in zip(self.card.classes, priors, self.expected, strict=True)
+        }
 
     def data(self) -> dict[str, Any]:
         pairs = [_pair(own) for own in self.comparisons]
@@ -100,7 +112,7 @@ class Audit(Result):
             "rows": self.rows,
             "left_out": dict(self.left_out),
             "cases": self.cases,
-            "base_rates": {k: {"model": m, "table": t} for k, (m, t) in self.base_rates.items()},
+            "base_rates": {name: own._asdict() for name, own in self.base_rates.items()},
             "pairs": pairs if len(pairs) > 1 else [],
             "drifted": self.drifted,
             "drift": [own._asdict() for own in self.drift],

@@ -81,9 +81,16 @@ def audit(
         sums, squares = (np.append(own[:-1], own.sum()) for own in (totals, tally.squares))
         scales = sums / np.maximum(squares, 1e-300)
     drift = column_drifts(card, tally.bins, scales)
-    left_out = {} if drift_only else tally.left_out
     return Audit(
-        card.target, tally.rows, left_out, comparisons, source.notes, scorer.temper, card, drift
+        card.target,
+        tally.rows,
+        {} if drift_only else tally.left_out,
+        comparisons,
+        source.notes,
+        scorer.temper,
+        card,
+        drift,
+        (tally.expected / tally.expected.sum()).tolist(),
     )
 
 

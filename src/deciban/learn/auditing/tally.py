@@ -16,7 +16,7 @@ from deciban.learn.rows import Part
 from deciban.learn.scoring import Scorer
 from deciban.names import find_name, list_names
 from deciban.notation import read_binary
-from deciban.scale import DB_PER_NAT, log
+from deciban.scale import DB_PER_NAT, log, softmax
 from deciban.tables import Batch, Categories
 
 CELLS_IN_ALL = 2_000_000
@@ -33,6 +33,7 @@ class Tally:
     spreads: Mapping[Any, Spread]
     bins: Sequence[Floats] = ()  # for each column of a model: (codes, classes and no class)
     squares: Any = 0  # the sums of squared counts, in the order of `bins`
+    expected: Any = 0  # the sums of a model's chances of each class
 
     def __add__(self, other: "Tally") -> "Tally":
         spreads = {**self.spreads, **other.spreads}
@@ -41,7 +42,8 @@ class Tally:
             raise too_many_classes()
         bins = [own + more for own, more in zip(self.bins, other.bins, strict=True)]
         left_out = self.left_out + other.left_out
-        return Tally(self.rows + other.rows, left_out, spreads, bins, self.squares + other.squares)
+        sums = self.squares + other.squares, self.expected + other.expected
+        return Tally(self.rows + other.rows, left_out, spreads, bins, *sums)
 
 
 class Truth(NamedTuple):
@@ -107,7 +109,9 @@ def tally_model(part: Part, scorer: Scorer, truth: Truth, order: list[int]) -> T
     card, batch = scorer.card, part.batch
     labels, count = truth(part)
     label, codes = truth.classes(batch, labels, card.classes), scorer.codes(batch)
-    width = len(card.classes) + 1
+    width, weights = len(card.classes) + 1, scorer.weight_db(codes)
+    counted = (label < len(card.classes)) | (truth.target is None)
+    chances = softmax((weights + scorer.prior_db[:, None]) / DB_PER_NAT)
     bins = [
         sum_by(code * np.intp(width) + label, count, (term.bins.size + 1) * width)
         for term, code in zip(card.columns, codes, strict=False)
@@ -115,9 +119,10 @@ def tally_model(part: Part, scorer: Scorer, truth: Truth, order: list[int]) -> T
     return Tally(
         batch.rows,
         _left_out(truth=label == len(card.classes)),
-        _spreads(scorer.weight_db(codes), label, count, card.classes, order),
+        _spreads(weights, label, count, card.classes, order),
         [own.reshape(-1, width) for own in bins],
         sum_by(label, None if count is None else count**2, width),
+        np.einsum("kr,r->k", chances, counted * (1.0 if count is None else count)),
     )
 
 

@@ -4,24 +4,27 @@ import math
 from collections.abc import Sized
 
 from deciban import formatting as fmt
-from deciban.learn.auditing.comparison import Comparison
+from deciban.learn.auditing.comparison import Comparison, Estimate
 from deciban.learn.auditing.drift import DRIFTED_PSI
 from deciban.learn.auditing.figures import figures
 from deciban.learn.auditing.result import Audit
 from deciban.names import list_names
 from deciban.report import Block, Document, Note, Table
-from deciban.scale import probability_to_db
+from deciban.scale import DB_PER_NAT, Z95, probability_to_db
 
 FEW_CASES = 30
 MOST_ROWS = 30
 TEMPER_MATTERS = 0.1
 OFFSET_MATTERS_DB = 1.0
+PRIOR_MATTERS_DB = 0.5
 
 
 def describe(audit: Audit) -> Document:
     blocks: list[Block] = []
     if audit.comparisons:
         blocks += [_measures(audit), _by_class(audit.comparisons[0]), *_advice(audit)]
+    else:
+        blocks.append(Note(_base_rate(audit)))
     if len(audit.comparisons) > 1:
         blocks.append(_pairs(audit))
     if audit.drift:
@@ -119,46 +122,71 @@ def _advice(audit: Audit) -> list[Note]:
     return [Note(text) for text in texts if text]
 
 
+def _advised_factor(audit: Audit) -> Estimate:
+    """A lean bends the best factor, so then the slope of the line with an offset is the guide."""
+    if not _leaning(audit):
+        return audit.best_factor
+    return audit.comparisons[0].recalibration[1] if len(audit.comparisons) == 1 else Estimate(1, 0)
+
+
 def _tempering(audit: Audit) -> str:
-    factor = audit.best_factor
     if math.isinf(audit.cllr):
         return "An infinite weight proved wrong, and no factor can mend that. Cap the weights."
-    if math.isnan(factor.value):
+    if math.isnan(audit.temper):
         return "No weight pointed the wrong way, so these cases cannot show a tempering factor."
-    if not factor.value:
+    if (factor := _advised_factor(audit)).value <= 0:
         flipped = "" if audit.card else " If they are for the other class, name it with --positive."
         return f"On balance the weights mislead, so tempering cannot help.{flipped}"
     if not factor.differs_from(1, TEMPER_MATTERS):
         return ""
-    how = f": score with --temper {fmt.number(audit.temper, 2)}" if audit.card else ""
-    return f"Multiplying every weight by {fmt.number(factor.value, 2)} gives the least Cllr{how}."
+    option = f"--temper {fmt.number(factor.value * audit.applied_temper, 2)}"
+    return (
+        f"{'Their lean aside, m' if _leaning(audit) else 'M'}ultiplying every weight by "
+        f"{fmt.number(factor.value, 2)} gives the least Cllr"
+        f"{f': score with {option}' if audit.card else ''}."
+    )
 
 
 def _offset(audit: Audit) -> str:
-    if not (leaning := _leaning(audit)) or not audit.best_factor.value:
+    if not (leaning := _leaning(audit)) or _advised_factor(audit).value <= 0:
         return ""
     own = max(leaning, key=lambda own: abs(own.offset_db.value))
-    cure = "Learn the model again" if audit.card else "Check that they leave out the prior"
+    cause = (
+        "The population has changed: that shifts every case alike, as a new prior does"
+        if audit.card
+        else "Check that the weights leave out the prior"
+    )
     return (
         f"A weight of 0 db for {fmt.named(own.name)} against {fmt.named(own.rival)} is really "
-        f"worth {fmt.decibans(own.offset_db.value)}, which tempering cannot mend. {cure}."
+        f"worth {fmt.decibans(own.offset_db.value)}, which tempering cannot mend. {cause}."
     )
 
 
 def _base_rate(audit: Audit) -> str:
-    """Said when the model's prior is off by more than chance, and by enough to matter."""
-    first = audit.comparisons[0]
-    if audit.card is None or first.name != audit.card.positive:
+    """A new base rate needs no new prior if the columns have moved with it."""
+    if audit.card is None:
         return ""
-    assumed, seen = audit.base_rates[first.name]
-    gap = abs(probability_to_db(seen) - probability_to_db(assumed))
-    if gap < max(OFFSET_MATTERS_DB / 2, 10 * math.sqrt((1 / first.sizes).sum())):
-        return ""
-    return (
-        f"{fmt.percent(seen)} of these cases are {fmt.named(first.name)}, and the model's prior is "
-        f"{fmt.percent(assumed)}. For a population like this one, score with "
-        f"--prior {fmt.percent(seen)}."
+    rate = audit.base_rates[audit.card.positive]
+    text = (
+        f"The model expects {fmt.percent(rate.expected)} of these cases to be "
+        f"{fmt.named(audit.card.positive)}, from a prior of {fmt.percent(rate.prior)}"
     )
+    if not audit.comparisons:
+        return f"{text}."
+    text += f", and {fmt.percent(rate.observed)} are."
+    own, factor = audit.comparisons[0], _advised_factor(audit)
+    gap = abs(probability_to_db(rate.observed) - probability_to_db(rate.expected))
+    by_chance = Z95 * DB_PER_NAT * math.sqrt((1 / own.sizes).sum())
+    if len(audit.card.classes) > 2 or not factor.value > 0:
+        return text
+    is_tempered = factor.differs_from(1, TEMPER_MATTERS)
+    best_db = own.best_prior_db(factor.value if is_tempered else 1)
+    if is_tempered:
+        gap = abs(best_db - probability_to_db(rate.prior))
+    if gap < max(PRIOR_MATTERS_DB, by_chance):
+        return f"{text} The prior can stay."
+    also = "Along with that tempering" if is_tempered else "For a population like this one"
+    return f"{text} {also}, score with --prior {fmt.percent_of_db(best_db)}."
 
 
 def _pairs(audit: Audit) -> Table:
@@ -205,6 +233,6 @@ def _read(audit: Audit) -> Note:
         f"Left out {fmt.count(rows, 'row')} with no {'class' if what == 'truth' else what}."
         for what, rows in audit.left_out.items()
     ]
-    absent = [name for name in audit.base_rates if name not in audit.cases]
+    absent = [name for name in audit.base_rates if audit.cases and name not in audit.cases]
     lacking += [f"No case is {list_names(absent, word='or')}."] if absent else []
     return Note(" ".join([f"Read {fmt.count(audit.rows, 'row')}.", *lacking, *audit.notes]))
