@@ -203,7 +203,7 @@ def commands():
                 memory(f"`watch`, {name}, {n:,} rows", *run_process(command, folder))
 
 
-def users_needed(runs=3000, peer_runs=200):
+def users_needed(runs=2000, peer_runs=150):
     heading("Users needed for 10% against 12%, and false alarms at 5%")
     plan, lengths, peer_lengths = deciban.plan("two-arm"), [], []
     for _ in range(runs):

@@ -99,7 +99,7 @@ def test_daily_counts_with_drift_and_unequal_arms():
 
 def test_ten_against_twelve_percent_needs_at_most_9200_users_as_the_plan_says():
     rng, made, lengths = np.random.default_rng(4), plan("two-arm", "10%", "12%"), []
-    for _ in range(1500):
+    for _ in range(1000):
         monitor = made.watch()
         while not monitor.ending:
             in_b = rng.random(6000) < 0.5

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from deciban import plan
-from deciban.sequential import walks
-from deciban.sequential.exact import quadrature
+from deciban.sequential.exact import quadrature, scores
+from deciban.sequential.walks import base, categories
 
 
 def verdict_of(made, n, db):
@@ -219,11 +219,11 @@ def test_categories_agree_with_enumeration(h0, h1, ending):
 def test_the_approximation_stays_within_its_stated_error(family, h0, h1, ending, monkeypatch):
     made = plan(family, h0, h1, **ending)
     exact = made.performance(h0)
-    monkeypatch.setattr(walks.Walk, "patience", 0)
-    monkeypatch.setattr(walks.scores, "LONGEST_GRIDDED", 0)
-    monkeypatch.setattr(walks, "PATIENCE", 0)
+    monkeypatch.setattr(base.Walk, "patience", 0)
+    monkeypatch.setattr(scores, "LONGEST_GRIDDED", 0)
+    monkeypatch.setattr(categories, "PATIENCE", 0)
     name, error = made.walk.method(made.barriers)
-    assert name == walks.APPROXIMATE
+    assert name == base.APPROXIMATE
     assert made.performance(h0).p_accept_h1 == pytest.approx(exact.p_accept_h1, rel=error)
     assert made.performance(h0).mean_n == pytest.approx(exact.mean_n, rel=error)
 
@@ -231,7 +231,7 @@ def test_the_approximation_stays_within_its_stated_error(family, h0, h1, ending,
 def test_a_long_test_of_rare_categories_agrees_with_following_its_weights():
     made = plan("categorical", [0.99, 0.005, 0.005], [0.98, 0.007, 0.013], upper=12, lower=-7)
     name, error = made.walk.method(made.barriers)
-    followed = walks.scores.stops(made.barriers, made.walk.steps, made.walk.h0)
-    assert name == walks.GRIDDED
+    followed = scores.stops(made.barriers, made.walk.steps, made.walk.h0)
+    assert name == base.GRIDDED
     assert made.under_h0.p_accept_h1 == pytest.approx(followed.p_h1, rel=error)
     assert made.under_h0.mean_n == pytest.approx(followed.moment(1), rel=error)

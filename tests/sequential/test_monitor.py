@@ -118,6 +118,13 @@ def test_a_split_that_contradicts_the_plan_gives_no_verdict():
     assert (daily.verdict, daily.ending) == (None, "split")
 
 
+def test_data_that_are_plainly_not_normal_bring_a_warning():
+    rng, made = np.random.default_rng(0), plan("normal", 1, alpha=1e-9)
+    assert not watched(made, rng.normal(1, 1, 300)).result().warnings
+    assert "skewed" in watched(made, rng.exponential(1, 300)).result().warnings[0]
+    assert "all the same" in watched(made, np.zeros(30)).result().warnings[0]
+
+
 STREAMS = {
     "wald": (COIN, lambda rng, n: [rng.random(n) < 0.55]),
     "closed": (plan("normal", 50, 51, sigma=9, closed=True), lambda rng, n: [rng.normal(50, 9, n)]),

@@ -185,6 +185,11 @@ def test_tables_that_cannot_be_read_as_two_arms(table, options, words):
         watch(plan("two-arm", share=0.3), table, **options)
 
 
+def test_a_closing_row_of_totals_is_left_out_with_a_state_too(coin):
+    text = "day,y,n\nMon,5,10\nTue,6,10\nWed,4,9\nTotal,15,29\n"
+    assert coin(text, "--column y --trials n --state s.json").json()["n"] == 29
+
+
 def test_running_totals_are_noticed():
     table = {"y": [5, 9, 16, 21], "n": [10, 20, 30, 40]}
     assert "running totals" in str(watch(COIN, table, trials="n"))

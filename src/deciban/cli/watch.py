@@ -23,7 +23,7 @@ def watch(
     plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A file from `deciban plan -o`.")],
     data: Annotated[
         str | None,
-        typer.Argument(metavar="[DATA]", help="A table in order of time, or - for a pipe."),
+        typer.Argument(metavar="DATA", help="A table in order of time, or - for a pipe."),
     ] = None,
     column: Annotated[str | None, _column("--column", "The observations.")] = None,
     arm: Annotated[str | None, _column("--arm", "For two arms: each unit's arm.")] = None,

@@ -1,7 +1,7 @@
 """Barriers whose exact error rates come as close as they can to those asked for."""
 
 import math
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from scipy.special import ndtri
@@ -11,7 +11,7 @@ from deciban.scale import DB_PER_NAT, Floats
 from deciban.sequential.barriers import Barriers
 from deciban.sequential.exact.quadrature import OVERSHOOT
 from deciban.sequential.search import root
-from deciban.sequential.walks import Walk
+from deciban.sequential.walks.base import Walk
 
 TICK = 0.001 / DB_PER_NAT
 """Barriers are whole thousandths of a deciban."""
@@ -37,7 +37,7 @@ def calibrate(
     free = _Search(walk, alpha, beta, tilt, cautious)
     if max_n is None:
         return free.run()
-    if closed and (barriers := free.run()).max_n <= max_n:  # type: ignore[operator]
+    if closed and ((barriers := free.run()).max_n or 0) <= max_n:
         return barriers
     if max_n < (fixed_n := walk.fixed_n(alpha, beta)):
         raise DecibanError(
@@ -45,11 +45,17 @@ def calibrate(
             hint=f"allow at least {fixed_n:,}, or raise alpha or beta",
             field="max-n",
         )
-    # With counts, a longer fixed-size test can fail where a shorter one works.
-    while not walk.fixed_works(max_n, alpha, beta) and max_n > fixed_n:
-        max_n -= 1 + (max_n - fixed_n) // 200
-    least, most = walk.fixed_cuts(max_n, alpha, beta)
-    return _Search(walk, alpha, beta, tilt, cautious, max_n, (least + most) / 2).run()
+    search = partial(_Search, walk, alpha, beta, tilt, cautious)
+    if not walk.fixed_works(max_n, alpha, beta):
+        # With counts, a longer fixed-size test can fail where a shorter one works. The barriers
+        # may make up for that; if they do not, the test ends sooner.
+        attempts = [search(max_n, cut) for cut in walk.fixed_cuts(max_n, alpha, beta)]
+        found = [(attempt.run(), attempt.is_safe()) for attempt in attempts]
+        if safe := [barriers for barriers, is_safe in found if is_safe]:
+            return min(safe, key=lambda barriers: barriers.width)
+        while not walk.fixed_works(max_n, alpha, beta) and max_n > fixed_n:
+            max_n -= 1 + (max_n - fixed_n) // 200
+    return search(max_n, sum(walk.fixed_cuts(max_n, alpha, beta)) / 2).run()
 
 
 def hardest_tilt(walk: Walk, alpha: float, beta: float) -> float:
@@ -120,6 +126,9 @@ class _Search:
     def at(self, side: int, ticks: int) -> float:
         return self.excess(side, *((self.ticks[0], ticks) if side else (ticks, self.ticks[1])))
 
+    def is_safe(self) -> bool:
+        return all(self.excess(side, *self.ticks) <= 0 for side in (0, 1))
+
     def run(self) -> Barriers:
         self.approach()
         for turn in range(200):
@@ -129,9 +138,8 @@ class _Search:
                 if turn < 4 or self.at(side, self.ticks[side]) > 0:
                     rise = 2 ** max(turn - 6, 0) - 1
                     self.ticks[side] = min(self.lowest(side) + rise, self.farthest[side])
-            safe = self.at(0, self.ticks[0]) <= 0 and self.at(1, self.ticks[1]) <= 0
             settled = before[1] - self.ticks[1] < 5 * RESOLUTION or turn >= 3
-            if (safe and settled) or self.ticks == before:
+            if (self.is_safe() and settled) or self.ticks == before:
                 break
         return self.barriers(*self.ticks)
 

@@ -8,7 +8,7 @@ from scipy.special import ndtri
 from deciban.scale import Z95
 from deciban.sequential.barriers import TIE, Barriers, Detail
 from deciban.sequential.search import root
-from deciban.sequential.walks import SumWalk
+from deciban.sequential.walks.base import SumWalk
 
 _FINE = Detail(grain=1 / 16)
 

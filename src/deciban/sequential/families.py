@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
-LARGEST = 1e100
-"""Of any value, so that sums of squares cannot overflow."""
+LARGEST = 1e90
+"""Of any value, so that sums of cubes cannot overflow."""
 MOST_TRIALS = 10**9
 
 

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -10,15 +10,14 @@ from deciban.errors import DecibanError, located
 from deciban.notation import parse_number, parse_probability
 from deciban.report import Document
 from deciban.scale import db_to_ratio
+from deciban.sequential.arm_monitor import ArmMonitor
+from deciban.sequential.monitor import Monitor
 from deciban.sequential.plans import Performance, Plan
 from deciban.sequential.processes.arms import TwoArms
 from deciban.sequential.processes.student import StudentMixture
 from deciban.sequential.shares import parse_shares
 from deciban.sequential.simulation import RUNS, Simulated, simulate
 from deciban.sequential.terms import Terms
-
-if TYPE_CHECKING:
-    from deciban.sequential.monitor import Monitor
 
 HORIZON = 1e9
 """For how many events an endless test is simulated."""
@@ -30,9 +29,7 @@ class MixturePlan(Plan):
         self.interval_barrier = self.barriers.upper
         self.alpha = terms.alpha or db_to_ratio(-(terms.upper_db or 0))
 
-    def watch(self) -> "Monitor":
-        from deciban.sequential.monitor import ArmMonitor, Monitor
-
+    def watch(self) -> Monitor:
         return ArmMonitor(self) if isinstance(self.process, TwoArms) else Monitor(self)
 
     def performance(self, truth: Any) -> Performance:
@@ -41,9 +38,7 @@ class MixturePlan(Plan):
         with located(field="truth"):
             return self.summary(self.simulate(self._truth(truth)))
 
-    def simulate(
-        self, truth: Any, so_far: "Monitor | None" = None, until: float = 1e17
-    ) -> Simulated:
+    def simulate(self, truth: Any, so_far: Monitor | None = None, until: float = 1e17) -> Simulated:
         start = so_far or self.watch()
         horizon = min(max(HORIZON * self.process.lump(truth), 100 * start.n), until)
         return simulate(start.process, self.barriers, truth, start.totals, horizon)

@@ -1,23 +1,18 @@
 """A test in progress. It keeps a few totals, however many observations it has seen."""
 
 import math
-from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 import numpy as np
 
-from deciban.errors import DecibanError
 from deciban.scale import DB_PER_NAT, Floats
-from deciban.sequential.estimates import Estimate, Stopped
-from deciban.sequential.observations import ARM_CODES, Blame, blame_position, known_codes
+from deciban.sequential.estimates import Estimate
+from deciban.sequential.observations import Blame, blame_position, known_codes
 from deciban.sequential.plans import Plan
-from deciban.sequential.processes.arms import SPLIT_BARRIER, TwoArms
 from deciban.sequential.processes.band import Band
 from deciban.sequential.processes.base import Course, Rows
-from deciban.sequential.processes.guards import Guard, WaldGuard
-from deciban.sequential.wald import WaldPlan
-from deciban.sequential.walks import SumWalk
+from deciban.sequential.processes.guards import Guard
 
 if TYPE_CHECKING:
     from deciban.sequential.outcome import Outcome
@@ -97,7 +92,11 @@ class Monitor:
         """Take one observation (for two arms: the arm, then the outcome), and give the verdict."""
         if outcome is None and trials is None and self._admits(value, 0.0):
             return None
-        return self.extend(*_alone(value, outcome), trials=None if trials is None else [trials])
+        return self._extend_by_one(value, outcome, trials)
+
+    def _extend_by_one(self, value: Any, outcome: Any, trials: Any) -> Verdict | None:
+        columns = [[value]] if outcome is None else [[value], [outcome]]
+        return self.extend(*columns, trials=None if trials is None else [trials])
 
     def _admits(self, value: Any, arm: float) -> bool:
         """Put an observation by, if it is plainly valid and cannot end the test."""
@@ -231,117 +230,3 @@ class Monitor:
 
     def __repr__(self) -> str:
         return f"Monitor(verdict={self.verdict!r}, n={self.n}, db={self.db:.2f})"
-
-
-class WaldMonitor(Monitor):
-    plan: WaldPlan
-
-    def update(self, value: Any, outcome: Any = None, trials: Any = None) -> Verdict | None:
-        # The commonest call of all, with the guard for tosses and categories written out.
-        if outcome is None and trials is None and len(self._put_by) < self._room:
-            guard = self._wald_guard
-            try:
-                x, up, down = guard.known[value]
-            except (KeyError, TypeError):
-                pass
-            else:
-                above, below = guard.above - up, guard.below - down
-                if below < 0.0 < above:
-                    guard.above, guard.below = above, below
-                    self._put_by.append(x)
-                    return None
-        return super().update(value, outcome, trials)
-
-    def _new_guard(self) -> Guard:
-        rest, plan = self._limits.after(self._n, self._weight), self.plan
-        self._wald_guard = WaldGuard(rest, plan.step, plan.known_steps)
-        return self._wald_guard
-
-    def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
-        limits, n, weights = self._limits, course.n, course.weights
-        is_last = n >= (limits.max_n or math.inf)
-        high = weights >= limits.upper - limits.fall * n
-        over = is_last | high | (weights <= limits.lower + limits.rise * n)
-        if not over[at := int(over.argmax())]:
-            return len(n), None
-        return at + 1, "h1" if (weights[at] > limits.cut if is_last[at] else high[at]) else "h0"
-
-    def _look(self, course: Course, count: int) -> Floats:
-        return course.totals(slice(count - 1, count))[:, 0]
-
-    def estimate(self) -> Estimate | None:
-        """After a stop, corrected for it. That needs a look after every observation."""
-        walk, span = self.plan.walk, self.process.span
-        if not self.ending or self.batched or not isinstance(walk, SumWalk):
-            return super().estimate()
-        mean = self.process.estimate(self.totals)
-        if not mean and self.plan.family.name == "exponential":
-            return super().estimate()
-        return Stopped(walk.hasty(), self.plan.barriers, int(self._n), mean, span).estimate(
-            self._weight
-        )
-
-
-class ArmMonitor(Monitor):
-    """Two arms. It also checks that units are split between them as the plan says."""
-
-    process: TwoArms
-
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(plan)
-        self.waiting: tuple[float, float, float] | None = None
-
-    def update(self, value: Any, outcome: Any = None, trials: Any = None) -> Verdict | None:
-        arm = ARM_CODES.get(value) if isinstance(value, Hashable) else None
-        if arm is not None and trials is None and not self.batched and self._admits(outcome, arm):
-            self._arms_put_by.append(arm)
-            return None
-        return self.extend(*_alone(value, outcome), trials=None if trials is None else [trials])
-
-    def take(self, rows: Rows, blame: Blame = blame_position) -> None:
-        batched = rows.trials is not None
-        if rows.size and batched != self.batched:
-            if self.n or self.waiting:
-                raise DecibanError(
-                    "one test cannot take both single units and batched counts",
-                    hint="give trials every time, or never",
-                )
-            self._begin(batched)
-        super().take(self._paired(rows, blame) if batched and rows.size else rows, blame)
-
-    def _paired(self, rows: Rows, blame: Blame) -> Rows:
-        """The rows as A, B, A, B and so on. An odd one out waits for its partner."""
-        table = np.array([self.waiting] if self.waiting else []).reshape(-1, 3)
-        table = np.vstack([table, np.array(rows).T])
-        pairs = table[: len(table) // 2 * 2].reshape(-1, 2, 3)
-        if (same := pairs[:, 0, 1] == pairs[:, 1, 1]).any():
-            raise blame(
-                2 * int(same.argmax()) + (self.waiting is None),
-                "arm",
-                "this row and the one before are for the same arm",
-                "give each batch as a row for each arm, with the batches in order of time",
-            )
-        self.waiting = tuple(table[-1].tolist()) if len(table) % 2 else None
-        pairs = np.where(pairs[:, :1, 1:2] == 0, pairs, pairs[:, ::-1])
-        return Rows(*pairs[pairs[:, :, 2].any(axis=1)].reshape(-1, 3).T)
-
-    def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
-        count, ending = super()._first_end(course, rows)
-        if rows.trials is None:
-            assert rows.arms is not None
-            against = self.process.split.follow(self._totals[:2], Rows(rows.arms[:count])).weights
-        else:
-            against = self.process.split.weight(course.totals(slice(count))[:2])
-        skewed = against >= SPLIT_BARRIER
-        return (int(skewed.argmax()) + 1, "split") if skewed.any() else (count, ending)
-
-    def progress(self) -> Progress:
-        return msgspec.structs.replace(super().progress(), waiting=self.waiting)
-
-    def resume(self, progress: Progress) -> None:
-        super().resume(progress)
-        self.waiting = progress.waiting
-
-
-def _alone(value: Any, outcome: Any) -> list[list[Any]]:
-    return [[value]] if outcome is None else [[value], [outcome]]

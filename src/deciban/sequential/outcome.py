@@ -13,6 +13,7 @@ from deciban.sequential.estimates import Estimate
 from deciban.sequential.mixture import MixturePlan
 from deciban.sequential.plans import Performance, Plan
 from deciban.sequential.processes.arms import TwoArms
+from deciban.sequential.processes.band import MISFIT
 from deciban.sequential.wald import WaldPlan
 
 if TYPE_CHECKING:
@@ -49,6 +50,8 @@ class Outcome(Result):
     trace: Floats
     batched: bool
     ignored: int
+    warnings: tuple[str, ...]
+    """Reasons to doubt the result."""
     notes: tuple[str, ...]
 
     @classmethod
@@ -58,8 +61,10 @@ class Outcome(Result):
         prior_db: float | None,
         labels: Sequence[str] = "AB",
         notes: Sequence[str] = (),
+        warnings: Sequence[str] = (),
     ) -> "Outcome":
-        arms = []
+        arms, estimate = [], None if monitor.ending == "split" else monitor.estimate()
+        misfit = [MISFIT] if estimate and estimate.misfit else []
         if isinstance(monitor.process, TwoArms):
             counts = monitor.process.counts(monitor.totals)
             arms = [Arm(name, *count) for name, count in zip(labels, counts, strict=True)]
@@ -70,13 +75,14 @@ class Outcome(Result):
             n=monitor.n,
             db=monitor.db,
             direction=_direction(monitor),
-            estimate=None if monitor.ending == "split" else monitor.estimate(),
+            estimate=estimate,
             prior_db=prior_db,
             outlook={} if monitor.ending else _outlook(monitor),
             arms=tuple(arms),
             trace=monitor.trace,
             batched=monitor.batched,
             ignored=monitor.ignored,
+            warnings=(*warnings, *misfit, *monitor.process.doubts(monitor.totals)),
             notes=tuple(notes),
         )
 
@@ -107,6 +113,7 @@ class Outcome(Result):
             "arms": [arm._asdict() for arm in self.arms],
             "winner": self.winner,
             "rows_after_stop": self.ignored,
+            "warnings": self.warnings,
             "notes": self.notes,
         }
 

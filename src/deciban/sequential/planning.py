@@ -48,7 +48,7 @@ def plan(
     and `lower` in decibans, or from a `prior` for h1 and the `posterior` wanted. Any value may
     be text in the usual notation.
     """
-    terms = _model(match_name(family, FAMILIES, "family"), h0, h1, sigma, range, share)
+    terms = _model(match_name(str(family), FAMILIES, "family"), h0, h1, sigma, range, share)
     terms = replace(
         terms,
         alpha=_read("alpha", alpha, notation.parse_probability),

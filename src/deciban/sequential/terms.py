@@ -12,7 +12,6 @@ from deciban import formatting as fmt
 from deciban.errors import DecibanError
 from deciban.names import list_names, match_name
 from deciban.scale import DB_PER_NAT
-from deciban.sequential import walks
 from deciban.sequential.barriers import Barriers
 from deciban.sequential.families import FAMILIES, LARGEST, Family
 from deciban.sequential.processes import conjugate
@@ -21,6 +20,10 @@ from deciban.sequential.processes.base import Process
 from deciban.sequential.processes.betting import BoundedMean
 from deciban.sequential.processes.dirichlet import DirichletMixture
 from deciban.sequential.processes.student import StudentMixture
+from deciban.sequential.walks.base import Walk
+from deciban.sequential.walks.categories import CategoricalWalk
+from deciban.sequential.walks.continuous import ExponentialWalk, NormalWalk
+from deciban.sequential.walks.counts import BernoulliWalk, PoissonWalk
 from deciban.stored import Format
 
 MOST_CATEGORIES = 200
@@ -83,13 +86,13 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             cut_db=float(barriers.cut) * DB_PER_NAT,
         )
 
-    def walk(self) -> walks.Walk:
+    def walk(self) -> Walk:
         h0: Any = self.h0
         h1: Any = self.h1
         if self.categories:
-            return walks.CategoricalWalk(np.array(h0), np.array(h1))
+            return CategoricalWalk(np.array(h0), np.array(h1))
         if self.sigma:
-            return walks.NormalWalk(h0, h1, self.sigma)
+            return NormalWalk(h0, h1, self.sigma)
         return _WALKS[self.family](h0, h1)
 
     def process(self) -> Process:
@@ -194,7 +197,7 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
             _within(field, value, *_LIMITS[self.family])
 
     def _check_distance(self) -> None:
-        close = np.allclose(self.h0, self.h1, rtol=1e-9, atol=0)  # type: ignore[arg-type]
+        close = np.allclose(self.h0, self.h1, rtol=1e-13, atol=0)  # type: ignore[arg-type]
         if not close and self.is_wald:
             walk = self.walk()
             pace = walk.moments(walk.h1)[0] - walk.moments(walk.h0)[0]
@@ -210,10 +213,10 @@ class Terms(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fiel
 
 
 PLAN_FILE = Format("deciban plan", 1, Terms, limit=2**20)
-_WALKS: dict[str, Callable[[float, float], walks.Walk]] = {
-    "bernoulli": walks.BernoulliWalk,
-    "poisson": walks.PoissonWalk,
-    "exponential": walks.ExponentialWalk,
+_WALKS: dict[str, Callable[[float, float], Walk]] = {
+    "bernoulli": BernoulliWalk,
+    "poisson": PoissonWalk,
+    "exponential": ExponentialWalk,
 }
 _MIXTURES: dict[str, Callable[[float], Process]] = {
     "bernoulli": conjugate.BetaMixture,

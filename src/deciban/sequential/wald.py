@@ -18,7 +18,8 @@ from deciban.sequential.processes.base import Course, Process, Rows, Summed
 from deciban.sequential.search import peak
 from deciban.sequential.shares import parse_shares
 from deciban.sequential.terms import LEAST_ERROR, Terms
-from deciban.sequential.walks import CategoricalWalk, SumWalk, Walk
+from deciban.sequential.walks.base import SumWalk, Walk
+from deciban.sequential.walks.categories import CategoricalWalk
 
 if TYPE_CHECKING:
     from deciban.sequential.monitor import Monitor
@@ -74,7 +75,7 @@ class WaldPlan(Plan):
         return {key: (x, self.step(x) + fall, self.step(x) - rise) for key, x in codes}
 
     def watch(self) -> "Monitor":
-        from deciban.sequential.monitor import WaldMonitor
+        from deciban.sequential.wald_monitor import WaldMonitor
 
         return WaldMonitor(self)
 

@@ -12,7 +12,8 @@ from deciban.errors import DecibanError, quoted
 from deciban.files import PathLike, refuse_overwrite
 from deciban.formatting import count
 from deciban.scale import Floats
-from deciban.sequential.monitor import ArmMonitor, Monitor
+from deciban.sequential.arm_monitor import ArmMonitor
+from deciban.sequential.monitor import Monitor
 from deciban.sequential.observations import check
 from deciban.sequential.outcome import Outcome
 from deciban.sequential.planning import Value, load_plan, read_prior
@@ -77,6 +78,7 @@ class _Run:
         self.parts, self.last_line = (saved.parts, saved.last_line) if saved else ([], None)
         self.ids: Ids = np.frombuffer(saved.ids if saved else b"", "<u8")
         self.notes: list[str] = []
+        self.warnings: list[str] = []
         labels = list(saved.labels) if saved else [control or None, None]
         if saved:
             self.monitor.resume(saved.monitor)
@@ -94,7 +96,7 @@ class _Run:
         is_file = isinstance(data, str | os.PathLike)
         if is_file:
             refuse_overwrite(self.path, data)
-        table = open_table(data, growing=bool(self.path) and is_file and not append)
+        table = _opened_growing(data) if self.path and is_file and not append else open_table(data)
         near = Path(self.path or "").resolve().parent
         self._begin(table, os.path.relpath(Path(data).resolve(), near) if is_file else "", append)
         for batch in table.batches(self.reader.columns.names(), BATCH_ROWS):
@@ -142,7 +144,7 @@ class _Run:
             if self.path:
                 self.tally.add(records[first:])
             self.monitor.take(rows.part(first, rows.size), columns.blame(batch, first))
-            self.notes += _running_totals(rows) if not batch.start else []
+            self.warnings += _running_totals(rows) if not batch.start else []
         return rows.size - first
 
     def _refuse_repeats(self, batch: Batch, ids: Ids, first: int) -> None:
@@ -217,7 +219,22 @@ class _Run:
         if isinstance(self.monitor, ArmMonitor) and self.monitor.waiting:
             self.notes.append("The last row of counts waits for its partner from the other arm.")
         labels = [label or side for label, side in zip(self.reader.labels, "AB", strict=True)]
-        return Outcome.of(self.monitor, prior_db, labels, self.notes)
+        return Outcome.of(self.monitor, prior_db, labels, self.notes, self.warnings)
+
+
+def _opened_growing(path: PathLike) -> Table:
+    """Without its last line, if that may still be in the writing."""
+    size = _size(path)
+    growing = open_table(path, growing=True)
+    if growing.unfinished or size is None:
+        return growing
+    # Only a table read as finished leaves out a closing row of totals.
+    finished = open_table(path)
+    return finished if _size(path) == size else growing
+
+
+def _size(path: PathLike) -> int | None:
+    return Path(path).stat().st_size if Path(path).is_file() else None
 
 
 def _records(rows: Rows, ids: Ids | None) -> Floats:

@@ -51,6 +51,8 @@ class Strip:
         runs = horizon * self.runs_per_step
         kernel = min(2 * self.cells, 20 + 20 * math.sqrt(self.low.slope))
         stepping = runs * (6e-6 + 3e-10 * self.cells * kernel)
+        if not self.barriers.parallel:  # then runs come in many lengths, each with its table
+            stepping += 1e-4 * min(runs, 1 / self.low.slope)
         pairing = runs * 1e-7 + 30 * _product_seconds(self.cells)
         return min(stepping, pairing) if self.barriers.parallel else stepping
 

@@ -112,6 +112,10 @@ class Process(ABC):
         """Above 0 if the evidence points above h0, and below 0 if below."""
         return float(self.estimate(totals) - self.null)
 
+    def doubts(self, totals: Floats) -> list[str]:
+        """Warnings, where the data plainly break what the test assumes."""
+        return []
+
     def lump(self, truth: Any) -> float:
         """About how many observations pass between jumps of the weight."""
         return 1.0

@@ -19,15 +19,19 @@ from deciban.sequential.processes.guards import Guard, StudentGuard
 
 SCALES = np.array([0.1, 0.3, 1.0])
 SHARES = np.full(3, 1 / 3)
+NOT_NORMAL = (
+    "The observations {}, so they are not normal and a false alarm is much likelier than planned. "
+    "Test them with the mean family."
+)
 
 
 class StudentMixture(Summed):
-    """Totals: the number of observations, and the sums of their distances from h0 and the squares.
+    """Totals: the number of observations, and sums of three powers of their distances from h0.
 
     A truth is a mean and a deviation.
     """
 
-    size, span = 3, INFINITE
+    size, span = 4, INFINITE
     name = "normal priors of 0.1, 0.3 and 1 deviations on the effect"
 
     def __init__(self, null: float) -> None:
@@ -35,20 +39,30 @@ class StudentMixture(Summed):
 
     def add(self, totals: Floats, rows: Rows) -> Floats:
         distances = rows.values - self.null
-        return running_sums(totals, None, distances, distances**2)
+        return running_sums(totals, None, distances, squares := distances**2, squares * distances)
 
     def weight(self, totals: Floats) -> Floats:
-        n, total, squares = totals
+        n, total, squares = totals[:3]
         return _weight(n, np.minimum(total**2 / np.maximum(n * squares, 1e-300), 1))
 
     def guard(self, totals: Floats, barrier: float) -> Guard:
-        return StudentGuard(SCALES.tolist(), totals.tolist(), self.null, barrier)
+        return StudentGuard(SCALES.tolist(), totals[:3].tolist(), self.null, barrier)
 
     def estimate(self, totals: Floats) -> float:
         return float(self.null + totals[1] / totals[0])
 
     def fitted(self, totals: Floats) -> tuple[float, float]:
         return self.estimate(totals), math.sqrt(_variance(totals))
+
+    def doubts(self, totals: Floats) -> list[str]:
+        if (n := totals[0]) < 3:
+            return []
+        (_, mean, square, cube), variance = totals / n, _variance(totals)
+        if variance <= 1e-14 * square:
+            return [NOT_NORMAL.format("are all the same")]
+        skewness = (cube - 3 * mean * square + 2 * mean**3) / variance**1.5
+        is_plain = variance > 1e-7 * square and abs(skewness) > max(1, 3 * math.sqrt(6 / n))
+        return [NOT_NORMAL.format("are skewed")] if is_plain else []
 
     def looks(self, before: float, n: Floats) -> Places:
         return spaced_looks(before, n)

@@ -123,7 +123,7 @@ def mixture_lengths(plan: MixturePlan, names: Sequence[str]) -> str:
 
 def mixture_verdicts(plan: MixturePlan, names: Sequence[str]) -> str:
     truth, runs = plan.effects[0 if plan.terms.h1 else 2]
-    longest = plan.max_n or 2 * min(runs.quantiles(capped=True)["p50"], runs.limit)
+    longest = plan.max_n or float(f"{2 * runs.quantiles(capped=True)['p50']:.2g}")
     truths = [_scaled(plan, share, truth) for share in np.linspace(-2, 2, 17)]
     stops = np.array([plan.simulate(one, until=longest).stops for one in truths])
     places = [np.ravel(one)[-1 if plan.terms.share else 0] for one in truths]
@@ -159,7 +159,10 @@ def _barriers(plan: Plan, end: float) -> list[Layer]:
             ends.append(start + slope * last)
             layers.append(charts.segments(0, start, last, ends[-1], colour=COLOURS[name]))
             text, lift = f"Stop for {hypothesis(terms, name)}", -9 if name == "h1" else 11
-            layers.append(charts.labels(0, start, text, dy=lift, colour=COLOURS[name]))
+            # Few walks end at the far right of parallel barriers, or at the very left of any.
+            x, align, dx = (0, "left", 6) if slope else (last, "right", -6)
+            label = charts.labels(x, start, text, align=align, dx=dx, dy=lift, colour=COLOURS[name])
+            layers.append(label)
     if plan.max_n and plan.max_n <= end:
         layers.append(charts.rule(x=plan.max_n))
     return layers

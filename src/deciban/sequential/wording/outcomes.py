@@ -9,7 +9,6 @@ from deciban.scale import DB_PER_NAT
 from deciban.sequential.estimates import Estimate
 from deciban.sequential.monitor import Monitor
 from deciban.sequential.outcome import Outcome, Prospect
-from deciban.sequential.processes.band import MISFIT
 from deciban.sequential.simulation import RUNS
 from deciban.sequential.terms import Terms
 from deciban.sequential.wording import figures
@@ -31,9 +30,7 @@ SPLIT_ADVICE = (
 
 def describe_outcome(outcome: Outcome) -> Document:
     terms, sentence = outcome.plan.terms, _sentence(outcome)
-    blocks: list[Block] = []
-    if outcome.estimate and outcome.estimate.misfit:
-        blocks.append(Note(MISFIT))
+    blocks: list[Block] = [Note(text, "Warning") for text in outcome.warnings]
     if outcome.ending == "split":
         blocks.append(Note(SPLIT_ADVICE))
     if outcome.prior_db is not None:
@@ -136,6 +133,8 @@ def _estimate(outcome: Outcome, estimate: Estimate) -> Table:
         note = "" if estimate.misfit else "The interval holds however often you look."
         if outcome.verdict == "h1":
             note += " A test that stops when ahead tends to overstate the effect."
+        if outcome.winner and estimate.interval[0] < 0 < estimate.interval[1]:
+            note += " For batches the interval is a little more cautious than the test."
     level = f"{chance(estimate.level)} interval"
     columns = ["", "Observed", *["Adjusted for stopping"] * len(adjusted), level]
     return Table("Estimate", columns, rows, note.strip())

@@ -10,7 +10,7 @@ from deciban.sequential.plans import Performance, Plan
 from deciban.sequential.simulation import RUNS
 from deciban.sequential.terms import Terms
 from deciban.sequential.wald import WaldPlan
-from deciban.sequential.walks import APPROXIMATE
+from deciban.sequential.walks.base import APPROXIMATE
 from deciban.sequential.wording import figures
 from deciban.sequential.wording.phrases import (
     ASSUMPTIONS,

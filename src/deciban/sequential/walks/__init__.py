@@ -1,0 +1,1 @@
+"""The running weight of Wald's test, for each family."""
