@@ -4,6 +4,7 @@ Needs Chromium on PATH, and Linux for the server's memory.
 """
 
 import itertools
+import re
 import shutil
 import statistics
 import subprocess
@@ -27,17 +28,17 @@ MOST_GROWTH = 0.02
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 # Types each value, and times how long it is until the ledger, and then the figure, has changed.
-TIME_EDITS = """async (values) => {
+TIME_EDITS = """async (input, values) => {
   const changed = (id) => new Promise((resolve) => new MutationObserver((_, observer) => {
     observer.disconnect();
     resolve(performance.now());
   }).observe(document.getElementById(id), { childList: true }));
-  const prior = document.getElementById("prior"), times = [];
+  const times = [];
   for (const value of values) {
     const moments = Promise.all([changed("lead"), changed("figure")]);
     const start = performance.now();
-    prior.value = value;
-    prior.dispatchEvent(new Event("input", { bubbles: true }));
+    input.value = value;
+    input.dispatchEvent(new Event("input", { bubbles: true }));
     times.push((await moments).map((moment) => (moment - start) / 1000));
     await new Promise((resolve) => setTimeout(resolve, 120));
   }
@@ -131,7 +132,10 @@ def edits(url, folder):
 
 
 def time_edits(page):
-    times = page.evaluate(TIME_EDITS, [f"{2 + 2 * n}.{next(_distinct)}%" for n in range(20)])
+    """Of the first finding's first figure, so that this finding is worked out anew each time."""
+    figure = page.locator("[name$=sensitivity], .grid td:nth-child(3) input").first
+    shape = re.sub("[0-9]+", "{}", figure.input_value(), count=1)
+    times = figure.evaluate(TIME_EDITS, [shape.format(value) for value in range(11, 91, 4)])
     return [statistics.median(column) for column in zip(*times, strict=True)]
 
 

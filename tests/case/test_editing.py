@@ -69,6 +69,9 @@ def test_no_change_gives_the_same_bytes():
 )
 def test_one_change_touches_one_place(change, old, new):
     assert edited(CASE, change) == CASE.replace(old, new)
+    assert edited(CASE.replace("\n", "\r\n"), change).split("\r\n") == CASE.replace(old, new).split(
+        "\n"
+    )
 
 
 def test_comments_move_with_the_key_below_them():
@@ -101,6 +104,11 @@ def test_changing_one_use_of_an_anchor_leaves_the_others(name):
 def test_a_hash_inside_a_block_of_text_is_not_a_comment():
     text = "question: |\n  Which?\n  # 1 or # 2\nprior: 1%\n"
     assert edited(text, lambda case: case.update(prior="2%")) == text.replace("1%", "2%")
+
+
+def test_no_break_spaces_are_read_as_spaces():
+    text = "prior:\xa01%\ntemper:\xa01\n"
+    assert edited(text, lambda case: case.update(prior="2%")) == "prior: 2%\ntemper: 1\n"
 
 
 def test_json_stays_json():

@@ -27,6 +27,8 @@ def test_a_lesson_on_base_rates(page):
     page.goto("/screening")
     says(page, "Of 1,000 screened, 98 test positive")
     expect(page.locator("#pinned svg")).to_contain_text("cancer: 9")
+    field(page, "Prevalence").fill("10%")
+    says(page, "Of 1,000 screened, 171 test positive")  # 90 + 81
     press(page, "Hide the answer")
     press(page, "Taxi")
     expect(page.locator("#title")).to_have_text("Was the taxi blue?")

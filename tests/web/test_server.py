@@ -1,5 +1,6 @@
 """What the server refuses, and what it leaves behind."""
 
+import gzip
 import json
 import os
 import signal
@@ -93,11 +94,17 @@ def test_too_much_work_is_refused(client, text, limit):
     assert f"limit of {limit}" in problems(reply)
 
 
-def test_too_wide_a_table_is_refused(client):
-    header = ",".join(f"c{n}" for n in range(1001))
-    token = client.post("/upload", content=f"{header}\n{header}\n").json()["token"]
-    reply = client.post("/learn/form", json={"fields": {"table": token}})
-    assert "limit of 1,000 columns" in problems(reply)
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        ((",".join(f"c{n}" for n in range(1001)) + "\n") * 2, "limit of 1,000 columns"),
+        (gzip.compress(b"a,b\n1,2\n"), "compressed"),
+    ],
+    ids=["wide", "gzip"],
+)
+def test_a_table_that_could_be_too_much_work_is_refused(client, data, cause):
+    token = client.post("/upload", content=data).json()["token"]
+    assert cause in problems(client.post("/learn/form", json={"fields": {"table": token}}))
 
 
 @pytest.mark.parametrize("body", [b"", b"[]", b'{"fields": {"a": 1}}', b'{"text": "\xff"}'])

@@ -43,20 +43,26 @@ def revise(text: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> st
     """
     if _same(before, after) and text.strip():
         return text
+    text = text.replace("\xa0", " ").removeprefix("\ufeff")
     with suppress(json.JSONDecodeError):
         written = json.loads(text, parse_float=str, parse_int=str)
         revised = _revised(_fresh(written), before, after)
         return json.dumps(_as_json(revised), indent=2, ensure_ascii=False) + "\n"
-    whole = re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff").removesuffix("\n") + "\n"
-    head = _HEAD.findall(whole)[0] if text.strip() else ""
-    body, above = _lift_comments(whole[len(head) :])
-    trip, out = _round_trip(body), io.StringIO()
     try:
-        root = trip.load(body)
-    except YAMLError as error:
+        revised = _revised_yaml(
+            re.sub(r"\r\n?", "\n", text).removesuffix("\n") + "\n", before, after
+        )
+    except (YAMLError, yaml.YAMLError) as error:
         what = f"the file cannot be rewritten: {getattr(error, 'problem', 'it is not valid YAML')}"
         raise DecibanError(what, hint="change it in a text editor") from None
-    tail = above.pop(body.count("\n"), [])
+    return revised.replace("\n", "\r\n") if "\r\n" in text else revised
+
+
+def _revised_yaml(text: str, before: Mapping[str, Any], after: Mapping[str, Any]) -> str:
+    head = _HEAD.findall(text)[0] if text.strip() else ""
+    body, above = _lift_comments(text[len(head) :])
+    trip, out = _round_trip(body), io.StringIO()
+    root, tail = trip.load(body), above.pop(body.count("\n"), [])
     _attach_comments(root, above)
     trip.dump(_revised(root, before, after), out)
     return (head + out.getvalue() + "".join(tail).rstrip()).rstrip("\n") + "\n"

@@ -12,6 +12,7 @@ from deciban.web import limits
 from deciban.web.fields import Fields
 
 MOST_LEVELS = 100
+_GZIP = b"\x1f\x8b"
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Upload:
     _levels: dict[str, list[str]] = field(default_factory=dict)
 
     def table(self) -> Table:
+        if self.data.startswith(_GZIP):  # Its size is not known until it has been unpacked.
+            raise DecibanError("the file is compressed", hint="unpack it first", file=self.name)
         table = open_table(self.data, name=self.name)
         across = len(table.columns)
         for size, limit, noun in (

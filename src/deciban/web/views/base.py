@@ -27,6 +27,8 @@ class View(ABC):
 
     name: ClassVar[str]
     purpose: ClassVar[str]
+    challenge: ClassVar[str] = "What do you think?"
+    """Stands in for the answer while a teacher hides it."""
     labels: ClassVar[Mapping[str, str]] = {}
     """The form's words for the command line's options, where messages name those."""
     pinned_figures: ClassVar[Sequence[str]] = ()

@@ -88,7 +88,9 @@ class CaseView(View):
         except DecibanError as error:
             if error.field == "target":
                 raise
-            return Document("", "", [Note(f"No advice yet: {error.what}.")])
+            return (
+                Document("", "", [Note(f"No advice yet: {error.what}.")]) if weighing.open else None
+            )
         advice = steps.describe()
         said = {told.sentence, *(b.text for b in told.blocks if isinstance(b, Note))}
         fresh = [

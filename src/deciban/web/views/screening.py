@@ -20,6 +20,9 @@ _COMMON = [f"{share}%" for share in (1, 2, 3, 4, 5, 7, 10, 15, 20, 25, 30, 40, 5
 _RATES = [f"{rate}%" for rate in (*range(50, 80, 5), *range(80, 100), 99.5, 99.8, 99.9, 99.99)]
 STOPS = {"prevalence": [*_RARE, *_COMMON], "sensitivity": _RATES, "specificity": _RATES}
 
+LEAST_POPULATION = 1_000
+"""So that counts stay comparable while a slider moves."""
+
 LESSONS = {
     "mammogram": "Mammogram",
     "rare-cancer": "Rare cancer",
@@ -40,6 +43,7 @@ _FIELD_OF = {
 class ScreeningView(View):
     name = "screening"
     purpose = "Screen a whole population"
+    challenge = "The test is positive. What are the chances?"
     pinned_figures = ("icons",)
 
     def start(self) -> Fields:
@@ -57,9 +61,7 @@ class ScreeningView(View):
         found = {}
         for name in STOPS:
             with suppress(DecibanError):
-                value = parse_chance(fields[name]).value
-                gaps = [abs(stop - value) for stop in _stop_values(name)]
-                found[name] = gaps.index(min(gaps))
+                found[name] = _nearest_stop(name, fields[name])
         return found
 
     def solve(self, fields: Fields) -> Result:
@@ -68,11 +70,16 @@ class ScreeningView(View):
         }
         data = _case_data(fields)
         try:
-            return screen(Case(**data), **options)
+            case = Case(**data)
+            screening = screen(case, **options)
         except DecibanError as error:
             raise DecibanError.of(
                 p._replace(field=_FIELD_OF.get(p.field or "", p.field)) for p in error.problems
             ) from None
+        if options["population"] or screening.population >= LEAST_POPULATION:
+            return screening
+        options["population"] = LEAST_POPULATION
+        return screen(case, **options)
 
     def files(self) -> Mapping[str, Callable[[Fields], File]]:
         return {"case": lambda fields: File("screening.yaml", case_text(_case_data(fields)))}
@@ -83,6 +90,12 @@ def _stop_values(name: str) -> list[float]:
     return [parse_chance(stop).value for stop in STOPS[name]]
 
 
+def _nearest_stop(name: str, text: str) -> int:
+    value = parse_chance(text).value
+    gaps = [abs(stop - value) for stop in _stop_values(name)]
+    return gaps.index(min(gaps))
+
+
 def _lesson(name: str) -> Fields:
     case = read_form(example_text(name))
     (condition, absence), (test,) = case.listed("hypotheses"), case.listed("findings")
@@ -90,7 +103,7 @@ def _lesson(name: str) -> Fields:
         question=case["question"],
         condition=case[f"{condition}.name"],
         absence=case[f"{absence}.name"],
-        prevalence=case["prior"],
+        prevalence=STOPS["prevalence"][_nearest_stop("prevalence", case["prior"])],
         sensitivity=case[f"{test}.sensitivity"],
         specificity=case[f"{test}.specificity"],
     )

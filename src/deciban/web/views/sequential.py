@@ -22,6 +22,7 @@ class Offer(NamedTuple):
     subject: str
     example: Mapping[str, str]
     """The fields that it has, as they are first filled in."""
+    has_posterior: bool = True
 
 
 OFFERS = {
@@ -30,8 +31,8 @@ OFFERS = {
     "exponential": Offer("The mean time", {"h0": "10", "h1": "15"}),
     "normal": Offer("The mean", {"h0": "100", "h1": "105", "sigma": "15"}),
     "categorical": Offer("The shares", {"h0": "a=50%, b=30%, c=20%", "h1": "a=30%, b=30%, c=40%"}),
-    "mean": Offer("The mean", {"h0": "50", "range": "0 to 100"}),
-    "two-arm": Offer("The rate of yes", {"h0": "", "h1": "", "share": "50%"}),
+    "mean": Offer("The mean", {"h0": "50", "range": "0 to 100"}, has_posterior=False),
+    "two-arm": Offer("The rate of yes", {"h0": "", "h1": "", "share": "50%"}, has_posterior=False),
 }
 RULES = {
     "errors": ("alpha", "beta"),
@@ -73,6 +74,8 @@ class SequentialView(TableView):
         match action:
             case ["changed", "family"]:
                 fields.update(_offer(fields).example)
+                if fields["rule"] == "belief" and not _offer(fields).has_posterior:
+                    fields["rule"] = "errors"
                 self.use_table(fields, fields["table"])
             case ["changed", "source"]:
                 self.use_table(fields, fields["table"])

@@ -15,8 +15,8 @@ function setState(name) {
 }
 
 function showWords(reply, fields) {
-  setText("title", reply.title ?? byId("purpose").textContent);
-  setText("sentence", reply.sentence ?? reply.invitation ?? "");
+  setText("title", reply.title ?? (reply.progress ? "Working" : "To begin"));
+  setText("sentence", reply.sentence ?? reply.invitation ?? reply.progress?.label ?? "");
   setParts(reply.parts ?? {});
   state.good = reply.parts ? fields : null;
   save();
@@ -33,15 +33,14 @@ function show(reply, { fields }, isNewest) {
   if (reply.parts && isNewest && byId("advice")) askAdvice();
 }
 
-function showProgress({ done, label }) {
+function showProgress({ done }) {
   byId("progress").value = done;
-  setText("progress-label", label);
   refresh(); // The server holds each of these for a moment.
 }
 
 function refuse(error) {
   const hasAnswer = ["fresh", "stale"].includes(main.dataset.state);
-  if (!hasAnswer) setText("sentence", "There is no answer yet.");
+  if (!hasAnswer) setText("sentence", "There is no answer yet: see what is marked.");
   setState(hasAnswer ? "stale" : "empty");
   main.ariaBusy = "false";
   showProblems(error.problems);
@@ -86,7 +85,7 @@ export function refresh() {
 
 // An answer to another question should not stay on show, even as stale.
 export function forget() {
-  showWords({}, null);
+  showWords({ title: byId("purpose").textContent }, null);
   setState("empty");
 }
 

@@ -25,8 +25,13 @@ async function download(action) {
 
 async function upload(field, file) {
   byId("main").ariaBusy = "true";
-  const response = await post(`/upload?${new URLSearchParams({ name: file.name })}`, file);
-  await act(`uploaded ${field}`, { fields: { [field]: (await response.json()).token } });
+  document.body.classList.add("uploading");
+  try {
+    const response = await post(`/upload?${new URLSearchParams({ name: file.name })}`, file);
+    await act(`uploaded ${field}`, { fields: { [field]: (await response.json()).token } });
+  } finally {
+    document.body.classList.remove("uploading");
+  }
 }
 
 async function showLink() {
