@@ -5,9 +5,10 @@ import pytest
 from scipy.optimize import LinearConstraint, minimize
 from scipy.special import log_softmax
 
-from deciban.learn.fit import curvature
+from deciban.learn.fit import curvature, hessian
 from deciban.learn.fit.basis import INTERCEPT, Design, level_basis, number_basis
-from deciban.learn.fit.curvature import Curvature, Posterior, hessian_blocks
+from deciban.learn.fit.curvature import Curvature, Posterior
+from deciban.learn.fit.hessian import hessian_blocks
 from deciban.learn.fit.newton import base_rate, fit_cases
 from deciban.learn.fit.sums import Cases, contrasts, grouped_sums
 
@@ -47,7 +48,10 @@ def test_every_two_classes_are_equally_far_apart(classes):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-def test_sums_are_the_loss_and_its_derivatives(classes):
+@pytest.mark.parametrize("way", ["_by_products", "_by_tables"])
+def test_sums_are_the_loss_and_its_derivatives(classes, way, monkeypatch):
+    for either in ("_by_products", "_by_tables"):
+        monkeypatch.setattr(hessian, either, getattr(hessian, way))
     design, cases = problem(classes)
     point = np.random.default_rng(0).normal(0, 0.3, (design.matrix.shape[1], classes - 1))
 
@@ -59,8 +63,8 @@ def test_sums_are_the_loss_and_its_derivatives(classes):
     )
     expected = differences(lambda at: log_loss(design, cases, at), point)
     assert gradient(point) == pytest.approx(expected, abs=1e-5)
-    (hessian,) = hessian_blocks(cases, design, design.matrix @ point).matrices
-    assert hessian == pytest.approx(differences(gradient, point), abs=1e-5)
+    (block,) = hessian_blocks(cases, design, design.matrix @ point).matrices
+    assert block == pytest.approx(differences(gradient, point), abs=1e-5)
 
 
 def test_sums_of_batches_add_up_to_the_whole():
@@ -79,18 +83,21 @@ def test_a_solve_in_blocks_matches_the_dense_one(classes, largest_block, monkeyp
     rng = np.random.default_rng(1)
     weights = rng.normal(0, 0.2, (design.bin_starts[-1], classes - 1))
     right = rng.normal(size=(design.matrix.shape[1], classes - 1))
-    (hessian,) = hessian_blocks(cases, design, weights).matrices
-    monkeypatch.setattr(curvature, "DENSE_UNKNOWNS", 1)
-    monkeypatch.setattr(curvature, "BLOCK_UNKNOWNS", largest_block)
+    (block,) = hessian_blocks(cases, design, weights).matrices
+    monkeypatch.setattr(hessian, "DENSE_UNKNOWNS", 1)
+    monkeypatch.setattr(hessian, "BLOCK_UNKNOWNS", largest_block)
     monkeypatch.setattr(curvature, "LONGEST_STEP", np.inf)
     blocked = Curvature(design, cases, weights, grouped_sums(cases, weights))
     solution = Posterior(blocked, np.full(len(right), 2.0)).solve(right, within=1e-16)
-    expected = np.linalg.solve(hessian + 2 * np.eye(right.size), right.ravel())
+    expected = np.linalg.solve(block + 2 * np.eye(right.size), right.ravel())
     assert solution.ravel() == pytest.approx(expected, abs=1e-6)
 
 
 @pytest.mark.parametrize(("classes", "direction"), [(2, 0), (3, 0), (2, 1), (2, -1)])
-def test_the_fit_is_the_posterior_mode(classes, direction):
+@pytest.mark.parametrize("largest_block", [16, 600])
+def test_the_fit_is_the_posterior_mode(classes, direction, largest_block, monkeypatch):
+    monkeypatch.setattr(hessian, "DENSE_UNKNOWNS", 1)
+    monkeypatch.setattr(hessian, "BLOCK_UNKNOWNS", largest_block // 2 * (classes - 1) + 1)
     design, cases = problem(classes, direction)
     start = base_rate(design, np.bincount(cases.label, cases.count))
     estimate = fit_cases(start, cases, settled=1e-9).estimate
@@ -99,7 +106,7 @@ def test_the_fit_is_the_posterior_mode(classes, direction):
         lambda x: log_loss(design, cases, x) + estimate.penalty(x.reshape(shape)),
         np.zeros(estimate.coefficients.size),
         method="SLSQP",
-        constraints=[LinearConstraint(design.rises, lb=0)] if direction else [],
+        constraints=[LinearConstraint(design.rises.toarray(), lb=0)] if direction else [],
         options={"ftol": 1e-12, "maxiter": 500},
     )
     assert estimate.weights == pytest.approx(design.matrix @ best.x.reshape(shape), abs=2e-3)

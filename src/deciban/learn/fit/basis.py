@@ -70,14 +70,15 @@ class Design:
         return sparse.block_diag(blocks, format="csr")
 
     @cached_property
-    def rises(self) -> Floats:
-        """A row for each step between bins that must not be negative, over all components."""
-        steps = [np.empty((0, self.component_starts[-1]))]
-        for term, basis in enumerate(self.bases):
-            if basis.direction:
-                weights = self.matrix[self.bins(term)][: basis.ordered].toarray()
-                steps.append(basis.direction * np.diff(weights, axis=0))
-        return np.vstack(steps)
+    def rises(self) -> Any:
+        """Sparse: a row for each step between bins that must not fall, over all components."""
+        steps = [
+            sparse.coo_array(basis.direction * np.diff(basis.matrix[: basis.ordered], axis=0))
+            if basis.direction
+            else sparse.coo_array((0, basis.matrix.shape[1]))
+            for basis in self.bases
+        ]
+        return sparse.block_diag(steps, format="csr")
 
     def bins(self, term: int) -> slice:
         return slice(self.bin_starts[term], self.bin_starts[term + 1])

@@ -5,107 +5,19 @@ diagonal for terms too large for any block, and is solved by conjugate gradients
 blocks as the preconditioner (Nocedal and Wright, *Numerical Optimization*, 2006, section 7.1).
 """
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 from scipy.linalg import lapack
 
-from deciban.learn.arrays import Floats, Integers
+from deciban.learn.arrays import Floats
 from deciban.learn.fit.basis import Design
+from deciban.learn.fit.hessian import Blocks, hessian_blocks, is_dense, plan_blocks
 from deciban.learn.fit.sums import Cases, Prediction, Sums
 
 LONGEST_STEP = 3.0  # nats, for a bin on its own
-DENSE_UNKNOWNS = 1600
-BLOCK_UNKNOWNS = 600
 MOST_PRODUCTS = 60
-COVARIANCES_AT_ONCE = 4_000_000
-
-
-@dataclass(frozen=True)
-class Blocks:
-    """Dense blocks of the Hessian, each ordered by component and then by contrast."""
-
-    matrices: list[Floats]
-
-    def __add__(self, other: "Blocks") -> "Blocks":
-        return Blocks([a + b for a, b in zip(self.matrices, other.matrices, strict=True)])
-
-
-def plan_blocks(design: Design, contrasts: int) -> list[list[int]]:
-    """The terms of each dense block."""
-    sizes = np.diff(design.component_starts) * contrasts
-    terms = [
-        term
-        for term, basis in enumerate(design.bases)
-        if 0 < sizes[term] <= BLOCK_UNKNOWNS and not sparse.issparse(basis.matrix)
-    ]
-    if sizes[terms].sum() <= DENSE_UNKNOWNS:
-        return [terms]
-    blocks: list[list[int]] = [[]]
-    for term in terms:
-        if sizes[[*blocks[-1], term]].sum() > BLOCK_UNKNOWNS:
-            blocks.append([])
-        blocks[-1].append(term)
-    return blocks
-
-
-def is_dense(design: Design, contrasts: int) -> bool:
-    """Whether one block holds the whole Hessian."""
-    sizes = np.diff(design.component_starts)
-    return bool(sizes[plan_blocks(design, contrasts)[0]].sum() == sizes.sum())
-
-
-def hessian_blocks(
-    cases: Cases, design: Design, weights: Floats, scale: Floats | None = None
-) -> Blocks:
-    """The dense blocks over these cases; `scale` multiplies each bin's row and column."""
-    contrasts = weights.shape[1]
-    scale = np.ones(len(weights)) if scale is None else scale
-    rows = COVARIANCES_AT_ONCE // max(contrasts**2, len(design.bases))
-    total = None
-    for start in range(0, max(len(cases), 1), rows):
-        piece = cases[start : start + rows]
-        covariances = Prediction(piece, weights).covariances()
-        codes = np.ascontiguousarray(piece.bins.T) - design.bin_starts[:-1, None]
-        blocks = Blocks([
-            _block([codes[t] for t in terms], _scaled(design, terms, scale), covariances, contrasts)
-            for terms in plan_blocks(design, contrasts)
-        ])  # fmt: skip
-        total = blocks if total is None else total + blocks
-    assert total is not None
-    return total
-
-
-def _scaled(design: Design, terms: list[int], scale: Floats) -> list[Floats]:
-    return [design.bases[term].matrix * scale[design.bins(term), None] for term in terms]
-
-
-def _block(codes: list[Integers], bases: list[Floats], covariances: Floats, size: int) -> Floats:
-    starts = np.cumsum([0, *(basis.shape[1] for basis in bases)])
-    packed = np.empty((covariances.shape[1], starts[-1], starts[-1]))
-    rows = np.arange(len(covariances) + 1)
-    ones = np.ones(len(covariances))
-    for i, left in enumerate(bases):
-        for j, right in enumerate(bases[: i + 1]):
-            cell = codes[i] * len(right) + codes[j]
-            cells = len(left) * len(right)
-            if size == 1:
-                table = np.bincount(cell, covariances[:, 0], cells)
-            else:
-                table = (sparse.csc_array((ones, cell, rows), (cells, len(cell))) @ covariances).T
-            product = left.T @ table.reshape(-1, len(left), len(right)) @ right
-            packed[:, starts[i] : starts[i + 1], starts[j] : starts[j + 1]] = product
-            packed[:, starts[j] : starts[j + 1], starts[i] : starts[i + 1]] = product.mT
-    return packed[_unpacking(size)].transpose(2, 0, 3, 1).reshape(starts[-1] * size, -1)
-
-
-def _unpacking(size: int) -> Integers:
-    """Where each entry of a symmetric matrix stands in its packed upper triangle."""
-    place = np.zeros((size, size), int)
-    place[np.triu_indices(size)] = np.arange(size * (size + 1) // 2)
-    return np.maximum(place, place.T)
 
 
 class Curvature:
@@ -169,10 +81,14 @@ class Curvature:
 class Posterior:
     """Laplace's approximation: a normal whose precision is the Hessian plus the prior's."""
 
-    def __init__(self, curvature: Curvature, precision: Floats) -> None:
-        self.curvature, self.precision = curvature, precision
+    def __init__(self, curvature: Curvature, precision: Floats, stiffness: Any = None) -> None:
+        """`stiffness` is a further sparse precision within terms, for a single contrast."""
+        self.curvature, self.precision, self.stiffness = curvature, precision, stiffness
         self.roots = [
-            _inverse_root(block, precision[members].repeat(curvature.contrasts))
+            _inverse_root(
+                block if stiffness is None else block + stiffness[members][:, members],
+                precision[members].repeat(curvature.contrasts),
+            )
             for block, members in zip(curvature.blocks, curvature.members, strict=True)
         ]
 
@@ -202,15 +118,15 @@ class Posterior:
                 return np.asarray(along.T @ along)
         return None
 
-    def solve(self, right: Floats, guess: Floats | None = None, within: float = 1e-3) -> Floats:
-        """Conjugate gradients stop when the share `within` of the possible gain is left."""
+    def solve(self, right: Floats, guess: Floats | None = None, within: float = 0.01) -> Floats:
+        """Conjugate gradients stop when the share `within` of the gain over the guess is left."""
         if self.curvature.dense:
             return self._precondition(right)
         solution = np.zeros(right.shape) if guess is None else guess
         residual = right if guess is None else right - self._times(guess)
         direction = self._precondition(residual)
         left = np.vdot(residual, direction)
-        enough = within * np.vdot(right, self._precondition(right))
+        enough = within * left
         for _ in range(MOST_PRODUCTS):
             if left <= enough:
                 break
@@ -223,7 +139,8 @@ class Posterior:
         return solution
 
     def _times(self, coefficients: Floats) -> Floats:
-        return self.curvature.times(coefficients) + self.precision[:, None] * coefficients
+        product = self.curvature.times(coefficients) + self.precision[:, None] * coefficients
+        return product if self.stiffness is None else product + self.stiffness @ coefficients
 
     def _precondition(self, right: Floats) -> Floats:
         solution = right / (self.curvature.diagonal + self.precision)[:, None]

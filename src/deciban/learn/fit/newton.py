@@ -12,7 +12,9 @@ import numpy as np
 
 from deciban.learn.arrays import Floats, sum_by
 from deciban.learn.fit.basis import Design, Shape
-from deciban.learn.fit.curvature import Curvature, Posterior, hessian_blocks, is_dense
+from deciban.learn.fit.curvature import Curvature, Posterior
+from deciban.learn.fit.hessian import hessian_blocks, is_dense
+from deciban.learn.fit.monotone import nearest_monotone
 from deciban.learn.fit.sums import Cases, Sums, contrasts, grouped_sums
 from deciban.learn.rows import Summable
 
@@ -100,29 +102,13 @@ def newton_step(start: Estimate, sums: Sums, curvature: Curvature) -> Fit:
     design, coefficients = start.design, start.coefficients
     gradient = design.matrix.T @ sums.residual
     posterior = Posterior(curvature, 1 / start.variance)
-    step = posterior.solve(gradient - coefficients / start.variance[:, None], within=0.01)
+    step = posterior.solve(gradient - coefficients / start.variance[:, None])
     variance = next_variance(design, coefficients + step, posterior)
     variance = np.minimum(variance, MOST_GROWTH * start.variance)
     posterior = Posterior(curvature, 1 / variance)
     step = posterior.solve(gradient - coefficients / variance[:, None], step)
-    goal = nearest_monotone(design, coefficients + step, posterior)
+    goal = nearest_monotone(coefficients + step, posterior)
     return Fit(Estimate(design, goal, variance), posterior)
-
-
-def nearest_monotone(design: Design, coefficients: Floats, posterior: Posterior) -> Floats:
-    """The posterior mode under the constraints, from the dual of the quadratic programme."""
-    rises = design.rises
-    if not len(rises) or (rises @ coefficients).min() >= 0:
-        return coefficients
-    from scipy.optimize import nnls
-
-    pushes = np.hstack([posterior.solve(rise[:, None], within=1e-8) for rise in rises])
-    response = rises @ pushes
-    variance, axes = np.linalg.eigh((response + response.T) / 2)
-    spread = np.sqrt(np.maximum(variance, 1e-10 * variance[-1]))
-    wanted = -(axes.T @ rises @ coefficients[:, 0]) / spread
-    multipliers, _ = nnls((axes * spread).T, wanted, maxiter=100 * len(rises))
-    return np.asarray(coefficients + pushes @ multipliers[:, None])
 
 
 def descend(
