@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from deciban.evidence import reading
 from deciban.notation import read_binary
 from deciban.web.fields import Fields
 
@@ -14,6 +15,10 @@ class Kind(NamedTuple):
     """The keys that it has in a case file."""
     result: str = ""
     """How its result is given: `binary`, `outcome`, `text`, or not at all."""
+
+    @property
+    def needs_two_hypotheses(self) -> bool:
+        return any(kind.two_hypotheses for kind in reading.KINDS if kind.keys == self.keys)
 
 
 KINDS = {
