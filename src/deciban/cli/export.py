@@ -26,6 +26,11 @@ from deciban.files import json_text, refuse_overwrite, write_file
     metavar="OLD=NEW",
     help="The table's name for a column of the model. Repeatable.",
 )
+@click.option(
+    "--lower-case",
+    is_flag=True,
+    help="The table has the columns' names in lower case, as PostgreSQL keeps unquoted ones.",
+)
 @click.option("--output", "-o", metavar="FILE", help="Write the SQL here, not to the screen.")
 @json_option
 def export(model: str, output: str | None, as_json: bool, **options: Any) -> None:

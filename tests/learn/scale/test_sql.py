@@ -336,6 +336,14 @@ def test_postgres_names_that_would_be_cut_alike_stay_apart(postgres):
     assert [v[0] for v in found.values()][2:] == pytest.approx([v[0] for v in wanted.values()][2:])
 
 
+def test_postgres_columns_created_without_quotes(postgres):
+    card = model_of(Age=[1.0, 2.0], ÉTAT=["a", "b"])
+    postgres.execute("CREATE TABLE plain AS SELECT 2 AS Age, 'b' AS ÉTAT")
+    assert "--lower-case" in export_sql(card, "postgres", "plain")
+    found = Postgres(postgres).run(export_sql(card, "postgres", "plain", lower_case=True))
+    assert found["db"][0] == pytest.approx(card.score({"Age": 2, "ÉTAT": "b"})["db"], abs=1e-9)
+
+
 def test_postgres_reads_backslashes_under_its_old_setting_too(postgres):
     with postgres.transaction(force_rollback=True):
         postgres.execute("SET LOCAL standard_conforming_strings = off")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from deciban.learn.bins import Grid, LevelBins, NumberBins
-from deciban.learn.sql.engines import Engine, Sqlite
+from deciban.learn.sql.engines import Engine, Sqlite, ascii_lower
 from deciban.learn.sql.layout import Part, Sql, case, enclosed, indented, inline, noted, number
 from deciban.names import fold
 from deciban.tables import level_text
@@ -83,7 +83,7 @@ def _folded(bins: LevelBins) -> Iterator[tuple[str, int]]:
             cased = (level, level.lower(), level.upper(), level.title(), level.capitalize())
             for spelling in dict.fromkeys(cased) if not level.isascii() else [level]:
                 squeezed = "".join(spelling.split())
-                for key in (squeezed.lower(), squeezed.encode().lower().decode()):
+                for key in (squeezed.lower(), ascii_lower(squeezed)):
                     if bins.code_of_folded.get(fold(level_text(key) or "")) == code:
                         yield key, code
 

@@ -3,7 +3,7 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from string import ascii_letters, digits
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import ClassVar, NamedTuple
 
 from deciban.errors import DecibanError, quoted
@@ -26,6 +26,10 @@ SPACE_RANGES = [
 SPACES = [code for ends in SPACE_RANGES for code in range(ends[0], ends[-1] + 1)]
 MICROSECONDS_A_DAY = "8.64e10"
 WHOLE_WITH_POINT = "^-?(0|[1-9][0-9]*)[.]0+$"
+
+
+def ascii_lower(text: str) -> str:
+    return text.translate(str.maketrans(ascii_uppercase, ascii_lowercase))
 
 
 class Lateral(NamedTuple):
@@ -60,7 +64,7 @@ class Engine(ABC):
 
     def identity(self, name: str) -> str:
         """What is the same for two names that the engine cannot tell apart."""
-        return "".join(c.lower() if c in ascii_letters else c for c in name)
+        return ascii_lower(name)
 
     def fitted(self, names: Sequence[str]) -> list[str]:
         """Names for added columns that the engine can hold."""

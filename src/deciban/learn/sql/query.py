@@ -14,7 +14,7 @@ from deciban.learn.model_file import load_scorecard
 from deciban.learn.scorecard import Scorecard
 from deciban.learn.scoring import Scorer
 from deciban.learn.sql.binning import cell_code, level_code, number_code
-from deciban.learn.sql.engines import ENGINES, Engine
+from deciban.learn.sql.engines import ENGINES, Engine, ascii_lower
 from deciban.learn.sql.layout import (
     Line,
     Part,
@@ -48,6 +48,7 @@ def export_sql(
     temper: Any = 1,
     prefix: str = "",
     columns: Mapping[str, str] | Iterable[str] = (),
+    lower_case: bool = False,
 ) -> str:
     """One SELECT that gives a table's columns and those that `Scorecard.score` adds.
 
@@ -57,13 +58,16 @@ def export_sql(
         table: its name, such as `risk.loans`, or the parts of its name.
         ledger, prior, temper, prefix: as in `Scorecard.score`.
         columns: the table's name for a column of the model, where they differ.
+        lower_case: the table has the other names in lower case, as PostgreSQL keeps names that
+            were created without quotes.
     """
     with located(field="sql"):
         engine = ENGINES[match_name(_OTHER_NAMES.get(dialect.lower(), dialect), ENGINES, "engine")]
     card = model if isinstance(model, Scorecard) else load_scorecard(model)
     scorer = card.scorer(prior=prior, temper=temper, ledger=ledger, prefix=prefix)
-    query = _Query(scorer, engine, _input_names(scorer, engine, columns))
-    return render(lines(_heading(scorer, engine), query.select(_table_name(table, engine))))
+    inputs = _input_names(scorer, engine, columns, lower_case)
+    select = _Query(scorer, engine, inputs).select(_table_name(table, engine))
+    return render(lines(_heading(scorer, engine, inputs), select))
 
 
 def _table_name(table: str | Sequence[str], engine: Engine) -> str:
@@ -78,8 +82,9 @@ def _table_name(table: str | Sequence[str], engine: Engine) -> str:
         return ".".join(map(engine.name, table or [""]))
 
 
-def _input_names(scorer: Scorer, engine: Engine, renamed: Any) -> list[str]:
-    names = {term.name: term.name for term in scorer.card.columns}
+def _input_names(scorer: Scorer, engine: Engine, renamed: Any, lower_case: bool) -> list[str]:
+    own_names = [term.name for term in scorer.card.columns]
+    names = {name: ascii_lower(name) if lower_case else name for name in own_names}
     with located(field="column"):
         pairs = renamed.items() if isinstance(renamed, Mapping) else map(_renaming, renamed)
         names |= {match_name(old, names, "column"): new for old, new in pairs}
@@ -102,7 +107,7 @@ def _renaming(option: str) -> tuple[str, str]:
     return old, new
 
 
-def _heading(scorer: Scorer, engine: Engine) -> Sql:
+def _heading(scorer: Scorer, engine: Engine, inputs: list[str]) -> Sql:
     card = scorer.card
     sides = f"{card.positive} against {card.reference}"
     prior = fmt.decibans(scorer.prior_db[card.positive_index])
@@ -111,6 +116,10 @@ def _heading(scorer: Scorer, engine: Engine) -> Sql:
         f"A scorecard for {card.target}, written by deciban {__version__} for {engine.title}.",
         f"Weights are in decibans, for {sides}, with a prior of {prior}{tempered}.",
     ]
+    if any(engine.identity(name) != engine.identity(ascii_lower(name)) for name in inputs):
+        texts.append(
+            "If the table's columns were created without quotes, export with --lower-case."
+        )
     return [Line("", text) for text in texts]
 
 
