@@ -23,7 +23,7 @@ from playwright.sync_api import sync_playwright
 from deciban.case.examples import example_text
 from deciban.web.samples import past_cases
 
-CLIENTS, LOAD_SECONDS, WARM_SECONDS = 20, 30, 10
+CLIENTS, LOAD_SECONDS, WARM_REQUESTS = 20, 30, 2_000
 MOST_GROWTH = 0.02
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
@@ -239,16 +239,25 @@ def keep_editing(url, number, until):
     return done, errors
 
 
+def crowd(pid, url, duration):
+    """Requests made, errors, and the server's memory meanwhile."""
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        until, sizes = time.monotonic() + duration, []
+        runs = [pool.submit(keep_editing, url, number, until) for number in range(CLIENTS)]
+        while time.monotonic() < until:
+            sizes.append(megabytes(pid))
+            time.sleep(0.25)
+    return *map(sum, zip(*(run.result() for run in runs), strict=True)), sizes
+
+
 def load(pid, url):
     heading(f"{CLIENTS} clients for {LOAD_SECONDS} seconds")
-    with ThreadPoolExecutor(CLIENTS) as pool:
-        for duration in (WARM_SECONDS, LOAD_SECONDS):
-            until, sizes = time.monotonic() + duration, []
-            runs = [pool.submit(keep_editing, url, number, until) for number in range(CLIENTS)]
-            while time.monotonic() < until:
-                sizes.append(megabytes(pid))
-                time.sleep(0.25)
-            done, errors = map(sum, zip(*(run.result() for run in runs), strict=True))
+    # The chart engine's heap takes its first charts to reach its size, however long those take.
+    warmed = 0
+    for _ in range(6):
+        if warmed < WARM_REQUESTS:
+            warmed += crowd(pid, url, 10)[0]
+    done, errors, sizes = crowd(pid, url, LOAD_SECONDS)
     first, _, last = (float(np.median(third)) for third in np.array_split(sizes, 3))
     row("Errors", f"{errors} in {done:,} requests", target=verdict("none", not errors))
     target = verdict(f"under {MOST_GROWTH:.0%} more", last < first * (1 + MOST_GROWTH))
