@@ -77,9 +77,12 @@ def beside_peers(frame, labels):
     faster("Fit, with the held-out fifth", ours, "optbinning", peer_time, 20)
     faster("Fit", ours, "fastbinning", timed(lambda: fit_fastbinning(frame, labels))[1])
     objects = frame.astype({name: object for name in frame if frame[name].dtype != float})
+    with pd.option_context("future.infer_string", False):
+        shared, _ = tables.synthetic(ROWS)
     for task, rows, target in [
         ("Score", frame, 12),
-        ("Score, object columns", objects, 6),
+        ("Score, object columns that share their strings", shared, 6),
+        ("Score, object columns with a string for each row", objects, 6),
         ("Score one row", frame[:1], None),
     ]:
         ours, theirs = (best_time(lambda f=f, rows=rows: f(rows)) for f in (card.score, peer))

@@ -5,7 +5,7 @@ import pytest
 from scipy.optimize import LinearConstraint, minimize
 from scipy.special import log_softmax
 
-from deciban.learn.fit import curvature, hessian
+from deciban.learn.fit import curvature, hessian, monotone
 from deciban.learn.fit.basis import INTERCEPT, Design, level_basis, number_basis
 from deciban.learn.fit.curvature import Curvature, Posterior
 from deciban.learn.fit.hessian import hessian_blocks
@@ -96,6 +96,7 @@ def test_a_solve_in_blocks_matches_the_dense_one(classes, largest_block, monkeyp
 @pytest.mark.parametrize(("classes", "direction"), [(2, 0), (3, 0), (2, 1), (2, -1)])
 @pytest.mark.parametrize("largest_block", [16, 600])
 def test_the_fit_is_the_posterior_mode(classes, direction, largest_block, monkeypatch):
+    monkeypatch.setattr(monotone, "SETTLED_GAP", 1e-7)
     monkeypatch.setattr(hessian, "DENSE_UNKNOWNS", 1)
     monkeypatch.setattr(hessian, "BLOCK_UNKNOWNS", largest_block // 2 * (classes - 1) + 1)
     design, cases = problem(classes, direction)

@@ -116,6 +116,17 @@ def test_what_the_sample_misses_still_gets_its_weight(small_sample):
     assert card.score(table)["weight_db"][:36].min() > 0.5
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pair_that_the_sample_leaves_in_doubt_is_judged_on_all_rows(small_sample, seed):
+    rng = np.random.default_rng(0)
+    a, b, c = rng.choice([-1.0, 1.0], (3, 100_000))
+    y = (rng.logistic(size=100_000) < a / 2 + b / 2 + c / 2 + 0.13 * a * b) * 1
+    card = fit_scorecard({"a": a, "b": b, "c": c}, y, seed=seed)
+    assert [pair.name for pair in card.pairs] == ["a & b"]
+    corners = card.score({"a": [1, -1, 1, -1], "b": [1, -1, -1, 1], "c": [1] * 4})["db"]
+    assert corners @ [1, 1, -1, -1] / 4 == pytest.approx(0.13 * 4.343, abs=0.1)
+
+
 def test_a_rare_class_is_learnt_and_keeps_its_base_rate(small_sample):
     rng = np.random.default_rng(0)
     x = rng.normal(size=200_000)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -58,8 +60,10 @@ class Encoder:
     seed: int
     grids: Sequence[Grid] = ()
 
-    def with_grids(self, grids: Sequence[Grid]) -> "Encoder":
-        return replace(self, grids=grids)
+    @cached_property
+    def _starts(self) -> list[int]:
+        terms: list[Bins | Grid] = [*self.bins.values(), *self.grids]
+        return list(accumulate((term.size + 1 for term in terms), initial=1))
 
     def column_codes(self, values: Mapping[str, Any]) -> list[Integers]:
         return [bins.codes(values[name]) for name, bins in self.bins.items()]
@@ -67,11 +71,18 @@ class Encoder:
     def table(self, codes: Sequence[Integers]) -> Integers:
         """A row's bin in each term, numbered across all terms, from its columns' codes."""
         codes = [*codes, *(grid.codes(codes) for grid in self.grids)]
-        starts = np.cumsum([1, *(term.size + 1 for term in [*self.bins.values(), *self.grids])])
-        table = np.zeros((len(codes) + 1, len(codes[0])), np.min_scalar_type(starts[-1]))
-        for row, code, start in zip(table[1:], codes, starts.tolist(), strict=False):
+        table = np.zeros((len(codes) + 1, len(codes[0])), np.min_scalar_type(self._starts[-1]))
+        for row, code, start in zip(table[1:], codes, self._starts, strict=False):
             np.add(code, start, out=row, dtype=table.dtype)
         return np.ascontiguousarray(table.T)
+
+    def recoded(self, cases: Cases) -> Cases:
+        """Cases from an encoder of the same columns and only the first of these pairs."""
+        if cases.bins.shape[1] == len(self._starts):
+            return cases
+        columns = np.ascontiguousarray(cases.bins.T[1 : len(self.bins) + 1])
+        codes = [column - start for column, start in zip(columns, self._starts, strict=False)]
+        return replace(cases, bins=self.table(codes))
 
     def __call__(self, decoded: Decoded) -> Cases:
         by_level = [self.classes.get(level or "", 0) for level in decoded.label.levels]

@@ -105,17 +105,18 @@ class _Stages:
     """Turns the progress of each pass into that of the whole, whose passes cannot be foretold."""
 
     def __init__(self, progress: Progress | None) -> None:
-        self.progress, self.label, self.before = progress, "Reading", 0.0
+        self.progress, self.label, self.before, self.reached = progress, "Reading", 0.0, 0.0
 
     def begin(self, label: str) -> None:
-        self.label = label
+        self.label, self.before = label, self.reached
         self.tick(0)
 
     def tick(self, done: float) -> None:
-        reached = self.before + (1 - self.before) * done * 0.35
-        self.before = reached if done >= 1 else self.before
+        self.reached = max(self.reached, self.before + (1 - self.before) * done * 0.35)
+        if done >= 1:
+            self.before = self.reached
         if self.progress:
-            self.progress(reached, self.label)
+            self.progress(self.reached, self.label)
 
 
 def _scorecard(

@@ -25,6 +25,10 @@ MOST_GROWTH = 4  # of a variance in one step, since the quadratic holds only nea
 MOST_STEPS = 25
 SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
 SETTLED_WEIGHT = 0.5  # nats, in any one bin
+SETTLED_ERROR = 0.3  # of the weights' sampling error
+ROUGH_SHARE = 0.015  # of the log-loss; such a step leaves about a thirtieth of it to gain
+ROUGH_WEIGHT = 2.0
+SAME_CURVATURE = 1.0  # nats: after a step this small, the Hessian is used again
 TRUSTED_ROWS = 30  # of a bin in the sample, for its links to other bins to be believed
 STEPS_ON_SAMPLE = 4  # after these, the Hessian too is summed over all rows
 
@@ -106,7 +110,9 @@ def newton_step(start: Estimate, sums: Sums, curvature: Curvature) -> Fit:
     variance = next_variance(design, coefficients + step, posterior)
     variance = np.minimum(variance, MOST_GROWTH * start.variance)
     posterior = Posterior(curvature, 1 / variance)
-    step = posterior.solve(gradient - coefficients / variance[:, None], step)
+    # Against a constraint the free step never shrinks to nothing, so neither would its error.
+    within = 1e-6 if design.rises.shape[0] else 0.01
+    step = posterior.solve(gradient - coefficients / variance[:, None], step, within)
     goal = nearest_monotone(coefficients + step, posterior)
     return Fit(Estimate(design, goal, variance), posterior)
 
@@ -142,16 +148,17 @@ def fit_cases(estimate: Estimate, cases: Cases, settled: float = SETTLED_GAIN) -
 
 
 def fit_rows(
-    estimate: Estimate, sums: Sums, rows: Summable[Cases], sample: Cases, noise: float
+    estimate: Estimate, sums: Sums, rows: Summable[Cases], sample: Cases, *, roughly: bool = False
 ) -> Fit:
     """Refine a fit with exact gradients from all rows and the Hessian from a sample of them.
 
-    It ends with a step smaller than `noise` times the weights' own sampling error.
+    It ends with a step well within the weights' sampling error or, `roughly`, with one that
+    hardly changes the log-loss.
     """
     design = estimate.design
     in_sample = sum_by(sample.bins.ravel(), None, design.bin_starts[-1])
     trusted = np.minimum(in_sample / TRUSTED_ROWS, 1)
-    can_be_exact = is_dense(design, estimate.coefficients.shape[1])
+    can_be_exact, moved = is_dense(design, estimate.coefficients.shape[1]), np.inf
 
     def all_sums(weights: Floats) -> Sums:
         return rows.total(partial(grouped_sums, weights=weights))
@@ -160,11 +167,14 @@ def fit_rows(
         weights, exact = estimate.weights, None
         if can_be_exact and step >= STEPS_ON_SAMPLE:
             exact = rows.total(partial(hessian_blocks, design=design, weights=weights))
-        curvature = Curvature(design, sample, weights, sums, trusted, exact)
+        if exact or moved > SAME_CURVATURE:
+            curvature = Curvature(design, sample, weights, sums, trusted, exact)
         fit = newton_step(estimate, sums, curvature)
-        sampling_error = fit.posterior.determined.sum() * weights.shape[1] / 2
+        gain, noise = _gain(estimate, fit), fit.posterior.determined.sum() * weights.shape[1] / 2
         moved = np.abs(fit.estimate.weights - weights)[sums.information > 0].max(initial=0)
-        if _gain(estimate, fit) < noise**2 * sampling_error and moved < SETTLED_WEIGHT:
+        if roughly and gain < ROUGH_SHARE * sums.loss and moved < ROUGH_WEIGHT:
+            return fit
+        if gain < SETTLED_ERROR**2 * noise and moved < SETTLED_WEIGHT:
             return fit
         estimate, sums = descend(estimate, sums, fit.estimate, all_sums)
     return Fit(estimate, fit.posterior)

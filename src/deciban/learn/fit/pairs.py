@@ -8,6 +8,7 @@ gain in marginal likelihood that a smooth surface over the grid would bring.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,7 @@ CANDIDATES = 16
 GROUPS = 16  # along each side of a grid
 COMPONENTS = 30
 CLEAR_GAIN = 5.0  # nats of marginal likelihood
+SOME_GAIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -43,10 +45,16 @@ class Side:
     variances: Floats
 
 
-def choose_pairs(
+class Pair(NamedTuple):
+    grid: Grid
+    basis: Basis
+    gain: float
+
+
+def screen_pairs(
     estimate: Estimate, cases: Cases, counts: Sequence[Floats], correlation: Floats, most: int
-) -> list[tuple[Grid, Basis]]:
-    """The pairs that clearly gain, best first. `counts` are by bin, for each column."""
+) -> list[Pair]:
+    """The pairs that gain anything, best first. `counts` are by bin, for each column."""
     if not most:
         return []
     design, weights = estimate.design, estimate.weights
@@ -68,9 +76,11 @@ def choose_pairs(
     pairs, gains = list(combinations([s for s in sides if len(s.variances)], 2)), []
     for first, second in pairs:
         cell = groups[first.column] * len(second.components) + groups[second.column]
-        gains.append(_gain(_surface(first, second), cell, residual, information))
+        surface = _surface(first, second)
+        by_cell = np.transpose([sum_by(cell, row, len(surface)) for row in residual])
+        gains.append(gain(surface, by_cell, sum_by(cell, information, len(surface))))
     best = np.argsort(-np.round(gains, 6), kind="stable")[:most]
-    return [_term(*pairs[index]) for index in best if gains[index] > CLEAR_GAIN]
+    return [Pair(*_term(*pairs[at]), gains[at]) for at in best if gains[at] > SOME_GAIN]
 
 
 def _candidates(
@@ -131,12 +141,11 @@ def _surface(first: Side, second: Side) -> Floats:
     return bounded(np.concatenate(products) / np.sqrt(variances[i, j].sum()))
 
 
-def _gain(surface: Floats, cell: Integers, residual: Floats, information: Floats) -> float:
-    by_cell = np.bincount(cell, information, len(surface))
-    curvature, rotation = np.linalg.eigh(surface.T * by_cell @ surface)
-    sums = np.array([np.bincount(cell, row, len(surface)) for row in residual])
-    squares = ((sums @ surface @ rotation) ** 2).sum(axis=0)
-    return best_variance(curvature, squares, len(residual))[1]
+def gain(surface: Floats, residual: Floats, information: Floats) -> float:
+    """In marginal likelihood, from sums by cell of a fit that lacks this surface."""
+    curvature, rotation = np.linalg.eigh(surface.T * information @ surface)
+    squares = ((residual.T @ surface @ rotation) ** 2).sum(axis=0)
+    return best_variance(curvature, squares, residual.shape[1])[1]
 
 
 def _term(first: Side, second: Side) -> tuple[Grid, Basis]:

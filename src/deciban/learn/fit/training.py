@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -14,7 +14,7 @@ from deciban.learn.fit.decoding import Decoded
 from deciban.learn.fit.encoding import Encoder
 from deciban.learn.fit.newton import SETTLED_GAIN, Estimate, Fit, base_rate, fit_cases, fit_rows
 from deciban.learn.fit.overlap import COPY, within_class_correlation
-from deciban.learn.fit.pairs import choose_pairs
+from deciban.learn.fit.pairs import CLEAR_GAIN, Pair, gain, screen_pairs
 from deciban.learn.fit.performance import Trial, try_held_out
 from deciban.learn.fit.problem import Problem
 from deciban.learn.fit.sums import Cases, Sums, class_counts, grouped_sums
@@ -23,6 +23,7 @@ from deciban.learn.rows import Rows, Summable
 T = TypeVar("T")
 
 ROUGH_GAIN = 30.0  # nats: a fit that is only a start for all rows need not settle further
+WORTH_A_LINE = 4e-4  # of the log-loss; given enough rows, nearly every pair gains something
 
 
 class Outcome(NamedTuple):
@@ -34,25 +35,28 @@ class Outcome(NamedTuple):
 
 def fit_sample(
     problem: Problem, count: Floats, most_pairs: int, settled: float = SETTLED_GAIN
-) -> tuple[Encoder, Fit]:
-    """The columns, then the pairs that they leave room for."""
+) -> tuple[Encoder, Fit, list[Pair]]:
+    """The columns, then the pairs that clearly gain. Last come the pairs that are in doubt."""
     encoder, counts = problem.encoder, problem.column_counts(count)
-    correlation = within_class_correlation(
-        problem.alone(counts), problem.codes, problem.label, count
-    )
+    alone, totals = problem.alone(counts), [column.counts for column in problem.columns]
+    correlation = within_class_correlation(alone, problem.codes, problem.label, count)
     copies = np.maximum((correlation > COPY).sum(axis=1), 1).tolist()
     design = Design((INTERCEPT, *map(Basis.among, problem.bases, copies)))
     cases = _counted(problem.cases(encoder), count)
     fit = fit_cases(base_rate(design, counts[0].sum(axis=0)), cases, settled)
-    pairs = choose_pairs(
-        fit.estimate, cases, [own.counts for own in problem.columns], correlation, most_pairs
-    )
-    if not pairs:
-        return encoder, fit
-    grids, bases = zip(*pairs, strict=True)
-    encoder, design = encoder.with_grids(grids), Design((*design.bases, *bases))
-    cases = _counted(problem.cases(encoder), count)
-    return encoder, fit_cases(fit.estimate.extended(design), cases, settled)
+    pairs = screen_pairs(fit.estimate, cases, totals, correlation, most_pairs)
+    if clear := [pair for pair in pairs if pair.gain > CLEAR_GAIN]:
+        encoder, estimate = _with_pairs(encoder, fit.estimate, clear)
+        fit = fit_cases(estimate, encoder.recoded(cases), settled)
+    return encoder, fit, pairs[len(clear) :]
+
+
+def _with_pairs(
+    encoder: Encoder, estimate: Estimate, pairs: list[Pair]
+) -> tuple[Encoder, Estimate]:
+    design = Design((*estimate.design.bases, *(pair.basis for pair in pairs)))
+    grids = (*encoder.grids, *(pair.grid for pair in pairs))
+    return replace(encoder, grids=grids), estimate.extended(design)
 
 
 def _counted(cases: Cases, count: Floats) -> Cases:
@@ -65,12 +69,12 @@ def train_whole(problem: Problem, pairs: int) -> Outcome:
     def try_out() -> Trial | None:
         if not problem.held.any() or not (problem.count > problem.held).any():
             return None
-        encoder, fit = fit_sample(problem, problem.count - problem.held, pairs)
+        encoder, fit, _ = fit_sample(problem, problem.count - problem.held, pairs)
         return try_held_out(problem.cases(encoder), fit.estimate.weights, problem.classes.positive)
 
     with ThreadPoolExecutor(1) as pool:
         trial = pool.submit(try_out)
-        encoder, fit = fit_sample(problem, problem.count, pairs)
+        encoder, fit, _ = fit_sample(problem, problem.count, pairs)
         size = int(fit.estimate.design.bin_starts[-1])
         counts = class_counts(problem.cases(encoder), size, len(problem.rates))
         return Outcome(encoder, fit, counts, trial.result())
@@ -82,17 +86,20 @@ def train_in_passes(
     """For a larger table: a start from the sample, refined without and then with the held rows."""
     # Drawing classes at different rates moves only the intercept (Prentice and Pyke, 1979).
     drawn = (problem.count - problem.held) * problem.rates.take(problem.label)
-    encoder, fit = fit_sample(problem, drawn, pairs, settled=ROUGH_GAIN)
+    encoder, fit, doubtful = fit_sample(problem, drawn, pairs, settled=ROUGH_GAIN)
     estimate = fit.estimate.shifted(-np.log(problem.rates))
-    rows, sample = decoded.map(encoder, keep=True), problem.cases(encoder)
-    if problem.held.any():
-        stage("Fitting to four fifths")
-        estimate = _refined(estimate, _Training(rows), sample.training())
+    rows = decoded.map(encoder, keep=True)
+    sums, proven = _judge(doubtful, encoder, estimate, _Training(rows))
+    if proven:
+        encoder, estimate = _with_pairs(encoder, estimate, proven)
+        rows = rows.map(encoder.recoded, keep=True)
+    sample = problem.cases(encoder)
+    estimate = fit_rows(estimate, sums, _Training(rows), sample.training(), roughly=True).estimate
     stage("Fitting to all rows")
     review = rows.total(
         partial(_review, weights=estimate.weights, positive=problem.classes.positive)
     )
-    fit = fit_rows(estimate, review.sums, rows, sample, noise=0.3)
+    fit = fit_rows(estimate, review.sums, rows, sample)
     return Outcome(encoder, fit, review.counts, review.trial)
 
 
@@ -110,9 +117,26 @@ def _on_training(function: Callable[[Cases], T], cases: Cases) -> T:
     return function(cases.training())
 
 
-def _refined(estimate: Estimate, rows: Summable[Cases], sample: Cases) -> Estimate:
-    sums = rows.total(partial(grouped_sums, weights=estimate.weights))
-    return fit_rows(estimate, sums, rows, sample, noise=1.0).estimate
+def _judge(
+    doubtful: list[Pair], encoder: Encoder, estimate: Estimate, rows: Summable[Cases]
+) -> tuple[Sums, list[Pair]]:
+    """One pass: the doubtful pairs that all rows prove, and the sums of a model that has them."""
+    first = len(estimate.design.bases)
+    encoder, estimate = _with_pairs(encoder, estimate, doubtful)
+    sums = rows.total(partial(_recoded_sums, encoder=encoder, weights=estimate.weights))
+    needed, proven = np.ones(len(sums.information), bool), []
+    for term, pair in enumerate(doubtful, first):
+        bins = estimate.design.bins(term)
+        gained = gain(pair.basis.matrix, sums.residual[bins], sums.information[bins])
+        if gained > max(CLEAR_GAIN, WORTH_A_LINE * sums.loss):
+            proven.append(pair)
+        else:
+            needed[bins] = False
+    return Sums(sums.loss, sums.residual[needed], sums.information[needed]), proven
+
+
+def _recoded_sums(cases: Cases, encoder: Encoder, weights: Floats) -> Sums:
+    return grouped_sums(encoder.recoded(cases), weights)
 
 
 @dataclass(frozen=True)
