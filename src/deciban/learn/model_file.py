@@ -163,7 +163,7 @@ class _Reader:
         _require(set(by_class) == set(self.classes), "its classes do not agree")
         fits = all(np.shape(values) == shape for values in by_class.values())
         _require(fits, "a list does not have one value for each bin")
-        return np.array([by_class[name] for name in self.classes], float).T
+        return np.array([by_class[name] for name in self.classes], float).T.copy()
 
     def weights(self, by_class: dict[str, Any], shape: tuple[int, ...]) -> Floats:
         _require(self.reference not in by_class, "the reference class has weights")

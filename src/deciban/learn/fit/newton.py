@@ -27,7 +27,6 @@ SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
 SETTLED_WEIGHT = 0.5  # nats, in any one bin
 SETTLED_ERROR = 0.3  # of the weights' sampling error
 ROUGH_SHARE = 0.015  # of the log-loss; such a step leaves about a thirtieth of it to gain
-ROUGH_WEIGHT = 2.0
 SAME_CURVATURE = 1.0  # nats: after a step this small, the Hessian is used again
 TRUSTED_ROWS = 30  # of a bin in the sample, for its links to other bins to be believed
 STEPS_ON_SAMPLE = 4  # after these, the Hessian too is summed over all rows
@@ -172,7 +171,7 @@ def fit_rows(
         fit = newton_step(estimate, sums, curvature)
         gain, noise = _gain(estimate, fit), fit.posterior.determined.sum() * weights.shape[1] / 2
         moved = np.abs(fit.estimate.weights - weights)[sums.information > 0].max(initial=0)
-        if roughly and gain < ROUGH_SHARE * sums.loss and moved < ROUGH_WEIGHT:
+        if roughly and gain < ROUGH_SHARE * sums.loss and moved < SAME_CURVATURE:
             return fit
         if gain < SETTLED_ERROR**2 * noise and moved < SETTLED_WEIGHT:
             return fit
