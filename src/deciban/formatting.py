@@ -98,7 +98,10 @@ def frequency(db: float) -> str:
         whole = large(one_in, 2) if one_in > 10 else str(round(1 / lesser))
         return f"about 1 in {whole}" if db < 0 else f"all but about 1 in {whole}"
     share = db_to_probability(db)
-    close = (n for n in range(2, 11) if abs(round(share * n) / n - share) < 0.025 * lesser)
+    # The simpler the fraction, the further it may lie from the figure.
+    close = (
+        n for n in range(2, 11) if abs(round(share * n) / n - share) < lesser * 0.2 / max(n, 4)
+    )
     size = next(close, 100)
     return f"about {round(share * size)} in {size}"
 

@@ -53,14 +53,6 @@ def deciban() -> None:
 def run(arguments: list[str]) -> None:
     """Run one command line. Always ends in `SystemExit`; bad input exits 2."""
     try:
-        if arguments[:1] and arguments[0] in COMMANDS:  # TEMPORARY
-            command = getattr(import_module(f"deciban.cli.{arguments[0]}"), arguments[0])
-            if not isinstance(command, click.Command):
-                import typer
-
-                app = typer.Typer(pretty_exceptions_enable=False)
-                app.command()(command)
-                app(arguments[1:], prog_name="deciban")
         deciban(arguments, prog_name="deciban")
     except DecibanError as error:
         from deciban.formatting import printable

@@ -26,9 +26,9 @@ def suffix_of(path: PathLike, allowed: tuple[str, ...]) -> str:
 class Result(ABC):
     """An answer that can be printed, saved, drawn and shown in a notebook."""
 
+    @abstractmethod
     def data(self) -> dict[str, Any]:
         """The figures, in plain containers. Floats may be infinite or NaN."""
-        raise NotImplementedError
 
     @abstractmethod
     def describe(self) -> Document:
