@@ -1,6 +1,7 @@
 """CSV and TSV from files, which can be read again, and from pipes, which cannot."""
 
 import io
+import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
@@ -21,6 +22,7 @@ from deciban.tables.layout import (
 from deciban.tables.source import Chunk, Place, Source
 
 CHUNK_BYTES = 16 << 20
+CHUNK_ROWS = 500_000
 HEAD_BYTES = 64 << 10
 LONGEST_LINE_BYTES = 16 << 20
 
@@ -105,7 +107,8 @@ class TextFile(_Text):
         self._end = tail_start + self._data_length(tail, growing, whole=tail_start == self._start)
         lines = max(head.count(b"\n", self._start), 1)
         span = self._end - self._start
-        self.estimated_rows = round(span * lines / max(len(head) - self._start, 1))
+        self._line_bytes = max(len(head) - self._start, 1) / lines
+        self.estimated_rows = round(span / self._line_bytes)
 
     def _data_length(self, tail: bytes, growing: bool, *, whole: bool) -> int:
         """How much of the file's end is data, and not blank, half written or a row of totals."""
@@ -134,6 +137,8 @@ class TextFile(_Text):
     def _blocks(self) -> Iterator[_Block]:
         # Each column costs a fixed time per chunk, so wide tables take larger ones.
         usual = CHUNK_BYTES * min(1 + len(self.columns) // 100, 4)
+        # Memory goes by rows as much as by bytes, so very short lines take smaller ones.
+        usual = min(usual, math.ceil(CHUNK_ROWS * self._line_bytes))
         at, size = self._start, usual
         while at < self._end:
             block = self._read(at, min(size, self._end - at))
