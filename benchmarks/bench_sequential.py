@@ -81,6 +81,13 @@ def updates():
             5,
         ),
         (
+            "Wald's test, normal",
+            deciban.plan("normal", -0.1, 0.1, sigma=1, upper=20),
+            peer.SPRT(peer.Gaussian(1.0), -0.1, 0.1, 0.01, 0.01),
+            [waves],
+            5,
+        ),
+        (
             "normal mixture",
             deciban.plan("normal", 0, sigma=1),
             peer.NormalMixtureSPRT(1.0, 0.5),
@@ -227,7 +234,7 @@ def users_needed(runs=2000, peer_runs=150):
     row("mean users", ours, f"{PEER} {theirs}", target=met)
 
 
-def false_alarms(runs=2000, n=5000):
+def false_alarms(runs=10_000, n=2000):
     drift = 0.3 + 0.25 * np.sin(np.arange(n) / 300)
     plan = deciban.plan
     for label, made, draw in [
@@ -262,4 +269,5 @@ PARTS = [
 if __name__ == "__main__":
     for part in PARTS:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            rng = np.random.default_rng(0)  # so that a part gives the same alone
             part()

@@ -191,6 +191,17 @@ def test_observations_in_any_container(values):
     assert watched(COIN, values).db == pytest.approx(10 * np.log10(1.2 * 0.8 * 1.2))
 
 
+@pytest.mark.parametrize("bad", [-1, 0.5, np.nan, np.inf, None, "many"])
+@pytest.mark.parametrize("made", [plan("poisson", 2, 3), plan("poisson", 2)], ids=repr)
+def test_a_bad_count_is_refused_among_single_updates(made, bad):
+    monitor = made.watch()
+    monitor.update(2)
+    with pytest.raises(DecibanError):
+        monitor.update(bad)
+    monitor.update(3)
+    assert (monitor.n, monitor.db) == (2, pytest.approx(made.path([2, 3])[-1]))
+
+
 @pytest.mark.parametrize("bad", [7, -1, 0.5, np.nan, np.inf, None, "maybe", 10**400, [1]])
 def test_a_bad_value_is_refused_and_changes_nothing(bad):
     monitor = watched(COIN, [1, 1])

@@ -1,71 +1,32 @@
-"""`deciban plan`."""
+from typing import Any
 
-from pathlib import Path
-from typing import Annotated, Any
+import click
 
-import typer
-
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit, progress
-
-_FAMILIES = "bernoulli, poisson, exponential, normal, categorical, mean or two-arm."
+from deciban.cli.output import Output, output_options, progress
 
 
-def _option(name: str, metavar: str, panel: str, text: str) -> Any:
-    return typer.Option(name, metavar=metavar, help=text, rich_help_panel=panel)
-
-
-Text = str | None
-WHAT, WHEN = "What to test", "When to stop"
-
-
-def plan(
-    family: Annotated[str, typer.Argument(metavar="FAMILY", help=_FAMILIES)],
-    h0: Annotated[
-        Text,
-        _option("--h0", "X", WHAT, "The rate, mean or shares if nothing has changed (two-arm: A)."),
-    ] = None,
-    h1: Annotated[
-        Text,
-        _option("--h1", "X", WHAT, "The change to detect; leave it out if unknown (two-arm: B)."),
-    ] = None,
-    sigma: Annotated[Text, _option("--sigma", "S", WHAT, "The standard deviation.")] = None,
-    span: Annotated[
-        Text, _option("--range", "'A to B'", WHAT, "For mean: the least and most a value can be.")
-    ] = None,
-    share: Annotated[
-        Text, _option("--share", "P", WHAT, "For two-arm: B's share of units. Default 50%.")
-    ] = None,
-    alpha: Annotated[
-        Text, _option("--alpha", "P", WHEN, "The chance of a false alarm. Default 5%.")
-    ] = None,
-    beta: Annotated[
-        Text, _option("--beta", "P", WHEN, "The chance of missing h1. Default 20%.")
-    ] = None,
-    upper: Annotated[Text, _option("--upper", "DB", WHEN, "Stop for h1 at this weight.")] = None,
-    lower: Annotated[Text, _option("--lower", "DB", WHEN, "Stop for h0 at this weight.")] = None,
-    prior: Annotated[Text, _option("--prior", "P", WHEN, "The probability of h1 at first.")] = None,
-    posterior: Annotated[
-        Text, _option("--posterior", "P", WHEN, "Stop once this sure of a hypothesis.")
-    ] = None,
-    closed: Annotated[
-        bool,
-        typer.Option(
-            "--closed", help="Barriers that meet, for the best worst case.", rich_help_panel=WHEN
-        ),
-    ] = False,
-    max_n: Annotated[Text, _option("--max-n", "N", WHEN, "The most observations.")] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option(
-            "-o", "--output", metavar="FILE", help="Save it for watch.", rich_help_panel="Output"
-        ),
-    ] = None,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
-) -> None:
+@click.command()
+@click.argument("family")
+@click.option("--h0", metavar="X", help="The rate, mean or shares if nothing has changed.")
+@click.option("--h1", metavar="X", help="The change to detect; leave it out if it is unknown.")
+@click.option("--sigma", metavar="S", help="The standard deviation.")
+@click.option("--range", metavar="'A to B'", help="For mean: the least and most a value can be.")
+@click.option("--share", metavar="P", help="For two-arm: B's share of the units. Default 50%.")
+@click.option("--alpha", metavar="P", help="The chance of a false alarm. Default 5%.")
+@click.option("--beta", metavar="P", help="The chance of missing h1. Default 20%.")
+@click.option("--upper", metavar="DB", help="Instead of error rates: stop for h1 at this weight.")
+@click.option("--lower", metavar="DB", help="And stop for h0 at this weight.")
+@click.option("--prior", metavar="P", help="The probability of h1 at first.")
+@click.option("--posterior", metavar="P", help="With --prior: stop once this sure of either.")
+@click.option("--closed", is_flag=True, help="Barriers that meet, for the best worst case.")
+@click.option("--max-n", metavar="N", help="The most observations.")
+@click.option("-o", "--output", "path", metavar="FILE", help="Save the plan for `deciban watch`.")
+@output_options
+def plan(path: str | None, output: Output, **terms: Any) -> None:
     """Plan a test that stops as soon as the evidence is decisive.
+
+    FAMILY is bernoulli, poisson, exponential, normal, categorical, mean or two-arm. For two-arm,
+    --h0 and --h1 are the rates of A and B to plan for.
 
     Figures: walks, lengths, verdicts.
     """
@@ -73,12 +34,9 @@ def plan(
 
     with progress() as advance:
         advance(0, "Setting the barriers")
-        made = sequential.plan(
-            family, h0, h1, alpha=alpha, beta=beta, upper=upper, lower=lower, prior=prior,
-            posterior=posterior, closed=closed, max_n=max_n, sigma=sigma, range=span, share=share,
-        )  # fmt: skip
-        if output:
-            made.save(output)
+        made = sequential.plan(**terms)
+        if path:
+            made.save(path)
         advance(0.3, "Working out what to expect")
         made.data()
-    emit(made, as_json, report, plot, figure)
+    output.emit(made)

@@ -1,69 +1,45 @@
-"""`deciban watch`."""
-
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
-from deciban.cli.common import FigureOption, JsonOption, PlotOption, ReportOption, emit
+from deciban.cli.output import Output, output_options
 from deciban.files import refuse_overwrite
 
 if TYPE_CHECKING:
     from deciban.sequential import Monitor
 
 
-def _column(name: str, text: str) -> Any:
-    return typer.Option(name, metavar="COLUMN", help=text)
-
-
-def watch(
-    plan: Annotated[Path, typer.Argument(metavar="PLAN", help="A file from `deciban plan -o`.")],
-    data: Annotated[
-        str | None,
-        typer.Argument(metavar="DATA", help="A table in order of time, or - for a pipe."),
-    ] = None,
-    column: Annotated[str | None, _column("--column", "The observations.")] = None,
-    arm: Annotated[str | None, _column("--arm", "For two arms: each unit's arm.")] = None,
-    control: Annotated[
-        str | None, typer.Option(metavar="LABEL", help="Which label is arm A.")
-    ] = None,
-    trials: Annotated[
-        str | None, _column("--trials", "For batched counts: the trials or exposure.")
-    ] = None,
-    unit: Annotated[str | None, _column("--id", "Refuse a unit that appears twice.")] = None,
-    prior: Annotated[
-        str | None, typer.Option(metavar="P", help="The probability of h1 at first.")
-    ] = None,
-    state: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Carry the test on across runs.")
-    ] = None,
-    append: Annotated[
-        bool, typer.Option("--append", help="DATA holds only rows that the state has not seen.")
-    ] = False,
-    as_json: JsonOption = False,
-    report: ReportOption = None,
-    plot: PlotOption = None,
-    figure: FigureOption = None,
-) -> None:
+@click.command()
+@click.argument("plan")
+@click.argument("data", required=False)
+@click.option("--column", metavar="COLUMN", help="The observations.")
+@click.option("--arm", metavar="COLUMN", help="For two arms: each unit's arm.")
+@click.option("--control", metavar="LABEL", help="Which label is arm A.")
+@click.option("--trials", metavar="COLUMN", help="For batched counts: the trials or exposure.")
+@click.option("--id", metavar="COLUMN", help="Refuse a unit that appears twice.")
+@click.option("--prior", metavar="P", help="The probability of h1 at first.")
+@click.option("--state", metavar="FILE", help="Carry the test on across runs.")
+@click.option("--append", is_flag=True, help="DATA holds only rows that the state has not seen.")
+@output_options
+def watch(plan: str, data: str | None, state: str | None, output: Output, **options: Any) -> None:
     """Weigh observations as they come, and say when to stop.
 
-    Figure: walk.
+    PLAN is a file from `deciban plan -o`. DATA is a table in order of time, or - for a pipe.
+
+    Figures: walk.
     """
     from deciban.sequential import watching
 
-    for output in (report, plot):
-        refuse_overwrite(output, plan, data, state)
+    for path in (output.report, output.plot):
+        refuse_overwrite(path, plan, data, state)
     refuse_overwrite(state, plan)
     source = "-" if data is None and not sys.stdin.isatty() else data
     with _display() as live:
-        outcome = watching.watch(
-            plan, source, column=column, arm=arm, control=control, trials=trials, id=unit,
-            prior=prior, state=state, append=append, live=live,
-        )  # fmt: skip
-    emit(outcome, as_json, report, plot, figure)
+        outcome = watching.watch(plan, source, state=state, live=live, **options)
+    output.emit(outcome)
 
 
 @contextmanager

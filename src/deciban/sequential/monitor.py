@@ -21,6 +21,8 @@ Verdict = Literal["h0", "h1"]
 Ending = Literal["h0", "h1", "maximum", "split"]
 MOST_PUT_BY = 4096
 TRACE_POINTS = 512
+UNREADABLE = (LookupError, TypeError, ValueError, OverflowError)
+"""What a value raises that needs the full check, and perhaps its message."""
 
 
 class Progress(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -102,23 +104,26 @@ class Monitor:
         """Put an observation by, if it is plainly valid and cannot end the test."""
         try:
             x = self._codes[value] if self._codes else float(value)
-        except (LookupError, TypeError, ValueError, OverflowError):
+        except UNREADABLE:
             return False
         if not self._least <= x <= self._most or (self._whole and not x.is_integer()):
             return False
+        if self.ending:
+            return False
         if self._guard is None:
-            self._guard, self._room = self._new_guard(), self._room_left()
+            self._guard, self._room = self._new_guard(self._room_left())
         if len(self._put_by) < self._room and self._guard.admits(x, arm):
             self._put_by.append(x)
             return True
         return False
 
-    def _new_guard(self) -> Guard:
-        return self.process.guard(self._totals, self._limits.upper)
+    def _new_guard(self, room: int) -> tuple[Guard, int]:
+        """A guard, and for how many of `room` observations it serves."""
+        return self.process.guard(self._totals, self._limits.upper), room
 
     def _room_left(self) -> int:
         last = self._limits.max_n or math.inf
-        return 0 if self.ending else math.ceil(min(MOST_PUT_BY, last - self._n - 1))
+        return math.ceil(min(MOST_PUT_BY, last - self._n - 1))
 
     def _catch_up(self) -> None:
         if self._put_by:

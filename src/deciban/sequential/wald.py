@@ -69,10 +69,9 @@ class WaldPlan(Plan):
         return self.per_total[0] + self.per_total[1] * (value - self.process.origin)
 
     @cached_property
-    def known_steps(self) -> dict[Any, tuple[float, ...]]:
-        fall, rise = self.barriers.fall, self.barriers.rise
-        codes = known_codes(self.terms).items()
-        return {key: (x, self.step(x) + fall, self.step(x) - rise) for key, x in codes}
+    def known_steps(self) -> dict[Any, tuple[float, float]]:
+        """For each plain spelling of a toss or category, its code and its weight."""
+        return {key: (x, self.step(x)) for key, x in known_codes(self.terms).items()}
 
     def watch(self) -> "Monitor":
         from deciban.sequential.wald_monitor import WaldMonitor

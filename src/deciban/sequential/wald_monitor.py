@@ -1,11 +1,11 @@
 """Wald's test in progress."""
 
-import math
+from math import inf, nan
 from typing import Any
 
 from deciban.scale import Floats
 from deciban.sequential.estimates import Estimate, Stopped
-from deciban.sequential.monitor import Ending, Monitor, Verdict
+from deciban.sequential.monitor import UNREADABLE, Ending, Monitor, Verdict
 from deciban.sequential.processes.base import Course, Rows
 from deciban.sequential.processes.guards import Guard, WaldGuard
 from deciban.sequential.wald import WaldPlan
@@ -15,30 +15,41 @@ from deciban.sequential.walks.base import SumWalk
 class WaldMonitor(Monitor):
     plan: WaldPlan
 
+    def __init__(self, plan: WaldPlan) -> None:
+        super().__init__(plan)
+        self._known, self._per_unit = plan.known_steps, plan.per_total[1]
+        self._neutral = (
+            0.0 if self._known else plan.process.origin - plan.per_total[0] / self._per_unit
+        )
+
     def update(self, value: Any, outcome: Any = None, trials: Any = None) -> Verdict | None:
-        # The commonest call of all, with the guard for tosses and categories written out.
+        # The commonest call of all, so `_admits` and the guard are written out.
         if outcome is None and trials is None and len(self._put_by) < self._room:
-            guard = self._wald_guard
             try:
-                x, up, down = guard.known[value]
-            except (KeyError, TypeError):
-                pass
-            else:
-                above, below = guard.above - up, guard.below - down
-                if below < 0.0 < above:
-                    guard.above, guard.below = above, below
-                    self._put_by.append(x)
-                    return None
+                if self._known:
+                    x, step = self._known[value]
+                else:
+                    x = float(value)
+                    step = self._per_unit * (x - self._neutral)
+                    if not self._least <= x <= self._most or (self._whole and x % 1.0):
+                        step = nan
+            except UNREADABLE:
+                x = step = nan
+            guard = self._wald_guard
+            if guard.low < (weight := guard.weight + step) < guard.high:
+                guard.weight = weight
+                self._put_by.append(x)
+                return None
         return super().update(value, outcome, trials)
 
-    def _new_guard(self) -> Guard:
-        rest, plan = self._limits.after(self._n, self._weight), self.plan
-        self._wald_guard = WaldGuard(rest, plan.step, plan.known_steps)
-        return self._wald_guard
+    def _new_guard(self, room: int) -> tuple[Guard, int]:
+        rest = self._limits.after(self._n, self._weight)
+        self._wald_guard = WaldGuard(rest, self.plan.step, room)
+        return self._wald_guard, self._wald_guard.lasts
 
     def _first_end(self, course: Course, rows: Rows) -> tuple[int, Ending | None]:
         limits, n, weights = self._limits, course.n, course.weights
-        is_last = n >= (limits.max_n or math.inf)
+        is_last = n >= (limits.max_n or inf)
         high = weights >= limits.upper - limits.fall * n
         over = is_last | high | (weights <= limits.lower + limits.rise * n)
         if not over[at := int(over.argmax())]:

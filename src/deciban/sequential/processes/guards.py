@@ -6,8 +6,8 @@ refused is thrown away.
 """
 
 import math
-from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from collections.abc import Callable
+from typing import Protocol
 
 from deciban.sequential.barriers import Barriers
 
@@ -97,17 +97,14 @@ class ArmGuard:
 
 
 class WaldGuard:
-    """Keeps the distance to each barrier. `known` gives, for each spelling of a toss or category,
-    its code and what it takes off each distance."""
+    """Keeps the weight between the barriers as they will be after `lasts` more observations."""
 
-    def __init__(
-        self, rest: Barriers, step: Callable[[float], float], known: Mapping[Any, tuple[float, ...]]
-    ) -> None:
-        self.step, self.known, self.fall, self.rise = step, known, rest.fall, rest.rise
-        self.above, self.below = rest.upper - MARGIN, rest.lower + MARGIN
+    def __init__(self, rest: Barriers, step: Callable[[float], float], most: int) -> None:
+        halfway = min(rest.upper / (rest.fall + 1e-99), -rest.lower / (rest.rise + 1e-99)) / 2
+        self.step, self.weight, self.lasts = step, 0.0, int(min(most, halfway + 1))
+        self.low = rest.lower + rest.rise * self.lasts + MARGIN
+        self.high = rest.upper - rest.fall * self.lasts - MARGIN
 
     def admits(self, value: float, arm: float) -> bool:
-        step = self.step(value)
-        self.above -= step + self.fall
-        self.below -= step - self.rise
-        return self.below < 0.0 < self.above
+        self.weight += self.step(value)
+        return self.low < self.weight < self.high
