@@ -66,10 +66,11 @@ class CategoricalWalk(Walk):
         skew = float(self.h0 @ np.abs(self.steps) ** 3 / (self.h0 @ self.steps**2))
         pitch = barriers.width / scores.CELLS if can_grid else math.inf
         # It is worth waiting longer where the other ways are rough.
-        patience = PATIENCE if min(skew, pitch) > 0.02 else min(self.patience, 0.15)
+        tolerable = 0.02 if self.patience == PATIENCE else 0.25
+        patience = PATIENCE if min(skew, pitch) > tolerable else min(self.patience, 0.15)
         if scores.seconds(horizon, len(self.steps)) <= patience:
             return Method("recursion over weights", 2e-3)
-        is_fine = skew < (0.01 if self.patience == PATIENCE else 0.1)
+        is_fine = skew < tolerable / 2
         return Method(APPROXIMATE, skew) if is_fine or skew < pitch else Method(GRIDDED, pitch)
 
     def _stops(self, barriers: Barriers, truth: Floats, detail: Detail) -> Stops:
