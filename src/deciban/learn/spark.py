@@ -136,9 +136,13 @@ def _next_few(batches: Batches, rows: int) -> list[pa.RecordBatch]:
 class SparkRows(Rows[T]):
     """`read` turns the Arrow batches of one partition of `frame` into items."""
 
-    def __init__(self, frame: Any, read: Reader[T], parent: object = None) -> None:
-        self.frame, self.read, self.parent = frame, read, parent  # a parent's cache must outlive us
+    def __init__(self, frame: Any, read: Reader[T], parent: "SparkRows[Any] | None" = None) -> None:
+        self.frame, self.read = frame, read
+        self.parent = parent  # held so that its cache lasts until it is no longer needed
         self.is_kept = self.is_cached = False
+
+    def _reads_cache(self) -> bool:
+        return self.is_cached or (self.parent is not None and self.parent._reads_cache())
 
     def map(self, function: Callable[[T], U], *, keep: bool = False) -> "SparkRows[U]":
         """With `keep`, Spark caches the results for as long as they can be asked for."""
@@ -146,7 +150,7 @@ class SparkRows(Rows[T]):
         if not keep:
             return SparkRows(self.frame, read, self)
         cached = self.frame.mapInArrow(partial(_packed, read), _PACKED).persist()
-        rows: SparkRows[U] = SparkRows(cached, _unpacked)
+        rows: SparkRows[U] = SparkRows(cached, _unpacked, self)
         rows.is_kept = True
         weakref.finalize(rows, _release, cached).atexit = False
         return rows
@@ -160,7 +164,9 @@ class SparkRows(Rows[T]):
         found = merged.repartition(1).mapInArrow(merge, _PACKED).collect()
         if not found:
             raise DecibanError("the table has no rows")
-        over, self.is_cached = "the cache" if self.is_cached else "the table", self.is_kept
+        over = "the cache" if self._reads_cache() else "the table"
+        if self.is_kept:
+            self.is_cached, self.parent = True, None
         taken, size = time.perf_counter() - started, len(found[0][0])
         _log.info("a pass over %s took %.1f s and sent the driver %d bytes", over, taken, size)
         total: U = _opened(found[0][0])

@@ -70,14 +70,24 @@ def test_a_small_table_gives_the_local_model_though_a_task_fails(distributed, lo
 
 def test_a_large_sorted_table_fits_as_well_and_sends_little(spark, distributed, loans, caplog):
     table, later = loans(200_000).sort("bad", "opened"), loans(50_000, seed=1)
+    frame, rows_read = distributed(table), spark.sparkContext.accumulator(0)
+
+    def counted(batches):
+        for batch in batches:
+            rows_read.add(batch.num_rows)
+            yield batch
+
     with caplog.at_level(logging.INFO, "deciban.spark"):
-        card = fit_scorecard(distributed(table), "bad", **OPTIONS)
+        card = fit_scorecard(frame.mapInArrow(counted, frame.schema), "bad", **OPTIONS)
     local = fit_scorecard(table, "bad", **OPTIONS)
     assert card.class_counts.tolist() == local.class_counts.tolist()
     assert log_loss(card, later) == pytest.approx(log_loss(local, later), rel=1e-3)
     assert card.findings.held_out.cases == pytest.approx(40_000, rel=0.05)
-    sent = [record.args[2] for record in caplog.records if record.name == "deciban.spark"]
-    assert 0 < sum(sent) < table.estimated_size() / 2
+    passes = [record.args for record in caplog.records if record.name == "deciban.spark"]
+    assert 0 < sum(sent for _, _, sent in passes) < table.estimated_size() / 2
+    assert (
+        2 * len(table) <= rows_read.value < 2.5 * len(table)
+    )  # twice, and a look at the first rows
     gc.collect()
     assert spark._jsparkSession.sharedState().cacheManager().isEmpty()
 
