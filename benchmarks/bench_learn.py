@@ -76,9 +76,9 @@ def beside_peers(frame, labels):
     ours = best_time(lambda: deciban.fit_scorecard(frame, labels), 4)
     faster("Fit, with the held-out fifth", ours, "optbinning", peer_time, 20)
     faster("Fit", ours, "fastbinning", timed(lambda: fit_fastbinning(frame, labels))[1])
-    objects = frame.astype({name: object for name in frame if frame[name].dtype != float})
-    with pd.option_context("future.infer_string", False):
-        shared, _ = tables.synthetic(ROWS)
+    texts = [name for name in frame if frame[name].dtype != float]
+    objects = frame.astype(dict.fromkeys(texts, object))
+    shared = frame.astype(dict.fromkeys(texts, "category")).astype(dict.fromkeys(texts, object))
     for task, rows, target in [
         ("Score", frame, 12),
         ("Score, object columns that share their strings", shared, 6),

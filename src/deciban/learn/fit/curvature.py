@@ -18,6 +18,8 @@ from deciban.learn.fit.sums import Cases, Prediction, Sums
 
 LONGEST_STEP = 3.0  # nats, for a bin on its own
 MOST_PRODUCTS = 60
+SAME_OVERALL = 0.03
+SAME_IN_BIN = 0.25
 
 
 class Curvature:
@@ -36,7 +38,7 @@ class Curvature:
         trusted: Floats | float = 1.0,
         exact: Blocks | None = None,
     ) -> None:
-        self.design, self.contrasts = design, weights.shape[1]
+        self.design, self.contrasts, self.information = design, weights.shape[1], sums.information
         self.pieces = [Prediction(piece, weights) for piece in sample.pieces()]
         sampled = sum(piece.matrix.T @ piece.information() for piece in self.pieces)
         coupled = np.where(sampled > 1e-6 * sums.information, trusted * sums.information, 0)
@@ -66,6 +68,12 @@ class Curvature:
                 own = slice(first, stop, self.contrasts)
                 block[own, own] += extra
             start = stop
+
+    def still_suits(self, sums: Sums) -> bool:
+        """Whether the information in every bin is much as it was, so that this can serve again."""
+        change = np.abs(sums.information - self.information)
+        overall = change.sum() <= SAME_OVERALL * self.information.sum()
+        return bool(overall and (change <= SAME_IN_BIN * self.information + 0.1).all())
 
     def times(self, coefficients: Floats) -> Floats:
         if self.dense:

@@ -13,6 +13,7 @@ DENSE_UNKNOWNS = 1600
 BLOCK_UNKNOWNS = 600
 COVARIANCES_AT_ONCE = 4_000_000
 ROWS_MULTIPLIED = 2048
+PACKED_BINS = 100
 
 
 @dataclass(frozen=True)
@@ -76,11 +77,26 @@ def _scaled(design: Design, terms: list[int], scale: Floats) -> list[Floats]:
 
 def _block(codes: list[Integers], bases: list[Floats], covariances: Floats, size: int) -> Floats:
     """By whichever way is cheaper. Costs are in nanoseconds, roughly."""
+    codes, bases = _packed(codes, bases)
     (rows, entries), width = covariances.shape, sum(basis.shape[1] for basis in bases)
     by_products = rows * entries * width**2 / 25
     by_tables = len(bases) ** 2 / 2 * (15_000 + rows * (2 + entries / 2))
     packed = (_by_products if by_products < by_tables else _by_tables)(codes, bases, covariances)
     return packed[_unpacking(size)].transpose(2, 0, 3, 1).reshape(width * size, -1)
+
+
+def _packed(codes: list[Integers], bases: list[Floats]) -> tuple[list[Integers], list[Floats]]:
+    """Neighbouring terms of few bins as one term over their grid: the same sums in fewer tables."""
+    packed_codes, packed = codes[:1], bases[:1]
+    for code, basis in zip(codes[1:], bases[1:], strict=True):
+        if len(packed[-1]) * len(basis) > PACKED_BINS:
+            packed_codes.append(code)
+            packed.append(basis)
+        else:
+            packed_codes[-1] = packed_codes[-1] * len(basis) + code
+            first, second = np.divmod(np.arange(len(packed[-1]) * len(basis)), len(basis))
+            packed[-1] = np.hstack([packed[-1][first], basis[second]])
+    return packed_codes, packed
 
 
 def _by_products(codes: list[Integers], bases: list[Floats], covariances: Floats) -> Floats:

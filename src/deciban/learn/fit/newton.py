@@ -27,7 +27,7 @@ SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
 SETTLED_WEIGHT = 0.5  # nats, in any one bin
 SETTLED_ERROR = 0.3  # of the weights' sampling error
 ROUGH_SHARE = 0.015  # of the log-loss; such a step leaves about a thirtieth of it to gain
-SAME_CURVATURE = 1.0  # nats: after a step this small, the Hessian is used again
+ROUGH_WEIGHT = 1.0
 TRUSTED_ROWS = 30  # of a bin in the sample, for its links to other bins to be believed
 STEPS_ON_SAMPLE = 4  # after these, the Hessian too is summed over all rows
 
@@ -136,9 +136,11 @@ def _gain(start: Estimate, fit: Fit) -> float:
 
 def fit_cases(estimate: Estimate, cases: Cases, settled: float = SETTLED_GAIN) -> Fit:
     """Fit to cases that are all at hand."""
-    sums = grouped_sums(cases, estimate.weights)
+    sums, curvature = grouped_sums(cases, estimate.weights), None
     for _ in range(MOST_STEPS):
-        fit = newton_step(estimate, sums, Curvature(estimate.design, cases, estimate.weights, sums))
+        if not (curvature and curvature.still_suits(sums)):
+            curvature = Curvature(estimate.design, cases, estimate.weights, sums)
+        fit = newton_step(estimate, sums, curvature)
         gain = _gain(estimate, fit)
         estimate, sums = descend(estimate, sums, fit.estimate, partial(grouped_sums, cases))
         if gain < settled:
@@ -157,7 +159,7 @@ def fit_rows(
     design = estimate.design
     in_sample = sum_by(sample.bins.ravel(), None, design.bin_starts[-1])
     trusted = np.minimum(in_sample / TRUSTED_ROWS, 1)
-    can_be_exact, moved = is_dense(design, estimate.coefficients.shape[1]), np.inf
+    can_be_exact, curvature = is_dense(design, estimate.coefficients.shape[1]), None
 
     def all_sums(weights: Floats) -> Sums:
         return rows.total(partial(grouped_sums, weights=weights))
@@ -166,12 +168,12 @@ def fit_rows(
         weights, exact = estimate.weights, None
         if can_be_exact and step >= STEPS_ON_SAMPLE:
             exact = rows.total(partial(hessian_blocks, design=design, weights=weights))
-        if exact or moved > SAME_CURVATURE:
+        if exact or not (curvature and curvature.still_suits(sums)):
             curvature = Curvature(design, sample, weights, sums, trusted, exact)
         fit = newton_step(estimate, sums, curvature)
         gain, noise = _gain(estimate, fit), fit.posterior.determined.sum() * weights.shape[1] / 2
         moved = np.abs(fit.estimate.weights - weights)[sums.information > 0].max(initial=0)
-        if roughly and gain < ROUGH_SHARE * sums.loss and moved < SAME_CURVATURE:
+        if roughly and gain < ROUGH_SHARE * sums.loss and moved < ROUGH_WEIGHT:
             return fit
         if gain < SETTLED_ERROR**2 * noise and moved < SETTLED_WEIGHT:
             return fit
