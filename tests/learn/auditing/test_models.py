@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from deciban import DecibanError, audit, audit_weights, fit_scorecard
+from deciban import DecibanError, ScorecardClassifier, audit, audit_weights, fit_scorecard
 
 pytestmark = pytest.mark.filterwarnings("ignore::deciban.learn.UnseenWarning")
 
@@ -144,6 +144,14 @@ def test_the_truth_may_be_spelt_otherwise_or_given_beside(card):
 def test_a_table_that_cannot_be_audited_is_refused(card, change, words):
     with pytest.raises(DecibanError, match=words):
         audit(card, change(people(50, 1)))
+
+
+def test_a_fitted_estimator_is_a_model_and_a_table_is_not():
+    table = people(500, 1)
+    estimator = ScorecardClassifier().fit(table.drop("ill"), table["ill"])
+    assert audit(estimator, table, truth="ill").auc > 0.8
+    with pytest.raises(DecibanError, match="a DataFrame is not a fitted model"):
+        audit(table, estimator)
 
 
 def test_the_command_and_its_figures(card, cli):

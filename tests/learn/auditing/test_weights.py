@@ -204,6 +204,17 @@ def test_one_column_among_three_classes():
     assert "taken to be for c" in run(table).notes[0]
 
 
+def test_many_pairs_of_classes_seldom_lean_by_chance():
+    rng, some_pair, said = np.random.default_rng(0), 0, 0
+    for _ in range(30):
+        truth = rng.integers(0, 8, 800)
+        table = {f"w{k}": 2 * DB * rng.normal(2 * (truth == k)) for k in range(8)} | {"y": truth}
+        result = audit_weights(table, "y", {k: f"w{k}" for k in range(8)})
+        some_pair += any(own.offset_db.differs_from(0, 1) for own in result.comparisons)
+        said += "lean" in result.describe().sentence
+    assert said <= 3 < some_pair
+
+
 def test_a_column_for_each_class_gives_the_auc_of_hand_and_till():
     rng = np.random.default_rng(0)
     truth = rng.choice(3, 30_000, p=[0.6, 0.3, 0.1])

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 
 from deciban import DecibanError, fit_scorecard, load_scorecard
 from deciban.learn import export_sql
-from deciban.learn.sql.engines import SPACES
+from deciban.learn.sql.engine import SPACES
 
 pytestmark = pytest.mark.filterwarnings("ignore::deciban.learn.UnseenWarning")
 SERIAL = itertools.count()
@@ -241,6 +241,25 @@ def test_dates_of_every_type_agree(engine):
     zoned = [own.replace(tzinfo=dt.UTC).astimezone(zone) for own in moments]
     table = {"day": [*days, None], "moment": [*moments, None], "zoned": [*zoned, None]}
     assert assert_agrees(engine, card, table, ledger=True)["db_zoned"].n_unique() == 4
+
+
+def test_dates_as_text_agree_or_stop_the_query(engine):
+    card = model_of(day=[dt.date(2024, 3, day) for day in (1, 2, 3)])
+    texts = ["2024-03-02", "2024-03-01 23:59:59.999999", "2024-03-01T22:00:00-05:00"]
+    table = {"day": [*texts, "2024-03-02 01:00:00+02:00", "2024-03-03T00:00:00Z", None]}
+    if engine.dialect == "postgres":
+        with pytest.raises(engine.errors, match="extract"):
+            in_sql(engine, card, table)
+    else:
+        assert_agrees(engine, card, table)
+
+
+def test_the_most_classes_that_a_model_may_have(engine):
+    classes = 12 if engine.dialect == "spark" else 50
+    table = {"x": [1.0, 2.0] * classes, "y": np.repeat(range(classes), 2)}
+    counts = np.random.default_rng(0).integers(50, 500, 2 * classes)
+    card = fit_scorecard(table, "y", count=counts, holdout=False)
+    assert_agrees(engine, card, {"x": [1.0, 2.0, None]}, ledger=True)
 
 
 def test_levels_stored_as_numbers_or_booleans_agree(engine):

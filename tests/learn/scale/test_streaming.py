@@ -6,13 +6,14 @@ import subprocess
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import polars as pl
 import pytest
 
-from deciban import audit, fit_scorecard
+from deciban import DecibanError, audit, fit_scorecard
 from deciban.learn import rows, score_file
 
 pytestmark = pytest.mark.filterwarnings("ignore::deciban.learn.UnseenWarning")
@@ -156,6 +157,15 @@ def test_an_interrupted_run_leaves_the_earlier_output_alone(stop, command, tmp_p
         assert "Traceback" not in process.communicate()[1]
     assert process.returncode != 0
     assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {output.name: "earlier"}
+
+
+def test_no_room_for_the_bins_between_passes_is_said_plainly(large, monkeypatch):
+    full = Path("/dev/full")
+    if not full.exists():
+        pytest.skip("this system has no full device")
+    monkeypatch.setattr(rows, "TemporaryFile", lambda **options: full.open("r+b", **options))
+    with pytest.raises(DecibanError, match="no space left"):
+        fit_scorecard(large[0], "bad", pairs=0, **OPTIONS)
 
 
 @pytest.mark.parametrize(

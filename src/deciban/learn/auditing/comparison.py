@@ -9,6 +9,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -30,9 +31,10 @@ class Estimate(NamedTuple):
         ends = np.clip(self.value + np.array([-Z95, Z95]) * self.error, low, high)
         return float(ends[0]), float(ends[1])
 
-    def differs_from(self, ideal: float, by: float) -> bool:
-        """Whether the gap is both too large for chance and large enough to matter."""
-        return abs(self.value - ideal) > max(by, Z95 * self.error)
+    def differs_from(self, ideal: float, by: float, among: int = 1) -> bool:
+        """Whether the gap matters, and is too large for chance `among` so many estimates."""
+        by_chance = -NormalDist().inv_cdf(0.025 / among) * self.error
+        return abs(self.value - ideal) > max(by, by_chance)
 
 
 class Groups(NamedTuple):
@@ -61,7 +63,9 @@ class Comparison:
     def sizes(self) -> Floats:
         """The cases of the rival and of the class. Survey weights count as Kish's sample size."""
         both = self.when_false, self.when_true
-        return np.array([s.total**2 / s.squares if self.is_survey else s.total for s in both])
+        totals, squares = np.array([(own.total, own.squares) for own in both]).T
+        effective = np.maximum(totals**2 / squares.clip(1e-300), 1)
+        return np.asarray(effective if self.is_survey else totals)
 
     @cached_property
     def cllr(self) -> float:

@@ -24,7 +24,7 @@ from deciban.learn.auditing.tally import (
 from deciban.learn.classes import find_classes
 from deciban.learn.fit.decoding import MOST_CLASSES, too_many_classes, unequal_lengths
 from deciban.learn.fit.roles import beside, column_for
-from deciban.learn.model_file import load_scorecard
+from deciban.learn.given_model import as_scorecard
 from deciban.learn.rows import Part, Progress, Source, open_source
 from deciban.learn.scorecard import Scorecard
 from deciban.learn.scoring import read_temper
@@ -50,7 +50,7 @@ def audit(
     """Check a model on cases that it was not fitted to, in one pass and bounded memory.
 
     Args:
-        model: a scorecard, or its file's path or bytes.
+        model: a scorecard, a fitted `ScorecardClassifier`, or a model file's path or bytes.
         table: a path, a dataframe (pandas, Polars, PyArrow, Spark), a lazy query or a mapping.
         truth: the column of true classes, or the classes themselves. By default the target.
         count: a column (or values) saying how many cases each row stands for.
@@ -59,7 +59,7 @@ def audit(
         drift_only: compare the columns only, for a table whose classes are not known yet.
         progress: called with the fraction done and a label.
     """
-    card = model if isinstance(model, Scorecard) else load_scorecard(model)
+    card = as_scorecard(model)
     scorer, source = card.scorer(temper=temper), _open(table, progress)
     ends = [card.positive_index, card.reference_index]
     order = [*ends, *(at for at in range(len(card.classes)) if at not in ends)]
@@ -200,7 +200,8 @@ def _weight_columns(source: Source, db: Any) -> str | dict[str, str | None]:
     if not isinstance(db, Mapping):
         given = list(db) if isinstance(db, list | tuple) else [db]
         if not given or not all(isinstance(own, str) for own in given):
-            raise DecibanError("this is not the name of a column", field="db")
+            hint = "put the weights in the table, and name their column"
+            raise DecibanError("this is not the name of a column", hint=hint, field="db")
         if len(given) == 1 and ("=" not in given[0] or find_name(given[0], source.columns)):
             return column_for(source, "db", given[0])
         db = dict(own.partition("=")[::2] for own in given)

@@ -64,7 +64,8 @@ def _quality(audit: Audit) -> str:
 
 
 def _leaning(audit: Audit) -> list[Comparison]:
-    return [own for own in audit.comparisons if own.offset_db.differs_from(0, OFFSET_MATTERS_DB)]
+    every = audit.comparisons
+    return [own for own in every if own.offset_db.differs_from(0, OFFSET_MATTERS_DB, len(every))]
 
 
 def _drift_sentence(audit: Audit) -> str:

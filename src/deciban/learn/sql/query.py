@@ -10,11 +10,11 @@ from deciban import __version__
 from deciban import formatting as fmt
 from deciban.errors import DecibanError, located, quoted
 from deciban.learn.bins import Grid, LevelBins, NumberBins
-from deciban.learn.model_file import load_scorecard
-from deciban.learn.scorecard import Scorecard
+from deciban.learn.given_model import as_scorecard
 from deciban.learn.scoring import Scorer
 from deciban.learn.sql.binning import cell_code, level_code, number_code
-from deciban.learn.sql.engines import ENGINES, Engine, ascii_lower
+from deciban.learn.sql.engine import Engine, ascii_lower
+from deciban.learn.sql.engines import ENGINES
 from deciban.learn.sql.layout import (
     Line,
     Part,
@@ -53,7 +53,7 @@ def export_sql(
     """One SELECT that gives a table's columns and those that `Scorecard.score` adds.
 
     Args:
-        model: a scorecard, or its file's path or bytes.
+        model: a scorecard, a fitted `ScorecardClassifier`, or a model file's path or bytes.
         dialect: `duckdb`, `sqlite`, `postgres` or `spark`.
         table: its name, such as `risk.loans`, or the parts of its name.
         ledger, prior, temper, prefix: as in `Scorecard.score`.
@@ -63,7 +63,7 @@ def export_sql(
     """
     with located(field="sql"):
         engine = ENGINES[match_name(_OTHER_NAMES.get(dialect.lower(), dialect), ENGINES, "engine")]
-    card = model if isinstance(model, Scorecard) else load_scorecard(model)
+    card = as_scorecard(model)
     scorer = card.scorer(prior=prior, temper=temper, ledger=ledger, prefix=prefix)
     inputs = _input_names(scorer, engine, columns, lower_case)
     select = _Query(scorer, engine, inputs).select(_table_name(table, engine))
