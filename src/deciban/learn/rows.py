@@ -9,6 +9,7 @@ import pickle
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import reduce
 from itertools import chain, islice
 from operator import add
@@ -26,7 +27,7 @@ Progress = Callable[[float, str], None]
 
 KEPT_BYTES = 200 * 2**20
 CELLS_AT_ONCE = 2_700_000
-MOST_THREADS = 8  # each holds a batch, so this bounds memory
+THREADS = min(os.cpu_count() or 1, 8)
 
 
 class Part(NamedTuple):
@@ -91,19 +92,19 @@ def threaded(function: Callable[[T], U], items: Iterable[T]) -> Iterator[U]:
     if len(first) < 2:  # starting a thread would take longer than scoring a few rows
         yield from map(function, first)
         return
-    threads = min(os.cpu_count() or 1, MOST_THREADS)
     running: deque[Future[U]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         for item in chain(first, items):
             running.append(pool.submit(function, item))
-            if len(running) > threads:
+            if len(running) > THREADS:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
 
 
 def table_batches(table: Table, columns: list[str] | None) -> Iterator[Batch]:
-    return table.batches(columns, rows=max(4096, CELLS_AT_ONCE // len(columns or table.columns)))
+    cells = CELLS_AT_ONCE * 3 // max(THREADS, 3)  # each thread holds a batch
+    return table.batches(columns, rows=max(4096, cells // len(columns or table.columns)))
 
 
 class LocalSource:
@@ -170,24 +171,28 @@ class Shelf:
 
     def __init__(self, spill: bool) -> None:
         self.spill, self.size, self.spilt = spill, 0, 0
+        self.fits = True
         self.in_memory: list[tuple[float, Any]] = []
         self.file: IO[bytes] | None = None
 
     def __del__(self) -> None:
         if self.file:
-            self.file.close()
+            with suppress(OSError):  # a full disk has been reported already
+                self.file.close()
 
     def put(self, done: float, batch: Any) -> bool:
-        """False when there is no room."""
+        """False when there is no room, as is clear long before the end of a large table."""
         self.size += getattr(batch, "nbytes", KEPT_BYTES + 1)
-        if self.size <= KEPT_BYTES:
+        self.fits &= self.size <= KEPT_BYTES * (min(1.2 * done, 1) or 1)
+        if self.fits:
             self.in_memory.append((done, batch))
         elif self.spill:
             with os_errors(gettempdir(), "write"):
-                self.file = self.file or TemporaryFile(buffering=0)  # noqa: SIM115
+                self.file = self.file or TemporaryFile()  # noqa: SIM115
                 pickle.dump((done, batch), self.file, protocol=5)
+                self.file.flush()
             self.spilt += 1
-        return self.spill or self.size <= KEPT_BYTES
+        return self.spill or self.fits
 
     def read(self) -> Iterator[tuple[float, Any]]:
         yield from self.in_memory
