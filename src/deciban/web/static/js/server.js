@@ -35,6 +35,7 @@ export function latest(what, body, show, refuse) {
   let sent = 0;
 
   function next() {
+    document.body.classList.toggle(`slow-${what}`, [...awaited.values()].includes(true));
     const isFree = awaited.size < MOST_AT_ONCE && awaited.get(sent) !== false;
     if (wanted > sent && isFree) send((sent = wanted), body());
   }
