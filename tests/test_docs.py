@@ -28,7 +28,7 @@ def run_console(text):
         done = subprocess.run(
             command,
             shell=True,
-            env=os.environ | {"PATH": path, "PYTHONUTF8": "1"},
+            env=os.environ | {"PATH": path, "PYTHONUTF8": "1", "COLUMNS": "100"},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

@@ -7,15 +7,16 @@ import numpy as np
 from deciban import formatting as fmt
 from deciban.report import charts
 from deciban.report.figures.axes import Ruler
-from deciban.report.palette import GREY, INK
+from deciban.report.figures.chances import chart, marker
+from deciban.report.palette import GREY
 from deciban.scale import db_to_probability
 
-WIDTH, WIDEST_DB = 560, 75
+WIDEST_DB = 75
 
 
 def draw(weight_db: float, prior_db: float | None) -> str:
     turning = min(max(-weight_db, -WIDEST_DB), WIDEST_DB) if math.isfinite(weight_db) else 0
-    ruler = Ruler.around([-20, 20, turning - 15, turning + 15, prior_db or 0], 0, WIDTH)
+    ruler = Ruler.around([-20, 20, turning - 15, turning + 15, prior_db or 0], 0, 1)
     priors = np.linspace(ruler.low, ruler.high, 200)
     after = [db_to_probability(db + weight_db) for db in priors]
     layers = [
@@ -25,10 +26,5 @@ def draw(weight_db: float, prior_db: float | None) -> str:
     if prior_db is not None:
         posterior = db_to_probability(prior_db + weight_db)
         text = f"{fmt.percent_of_db(prior_db)} becomes {fmt.percent_of_db(prior_db + weight_db)}"
-        layers += [
-            charts.points(prior_db, posterior, colour=INK, size=90),
-            charts.labels(prior_db, posterior, text, dx=10, dy=10 if posterior > 0.06 else -10),
-        ]
-    x = charts.Axis("Chance before", (ruler.low, ruler.high), ticks=ruler.probability_ticks(62))
-    y = charts.Axis("Chance after", (-0.01, 1.01), percent=True)
-    return charts.svg(charts.plot(layers, x, y, width=WIDTH))
+        layers += marker(prior_db, posterior, text)
+    return chart(layers, ruler.low, ruler.high, "Chance before", "Chance after")

@@ -1,0 +1,10 @@
+from .auditing.result import Audit as Audit
+from .auditing.running import audit as audit
+from .auditing.running import audit_weights as audit_weights
+from .estimator import ScorecardClassifier as ScorecardClassifier
+from .fit.fitting import fit_scorecard as fit_scorecard
+from .model_file import load_scorecard as load_scorecard
+from .scorecard import Scorecard as Scorecard
+from .scored_file import score_file as score_file
+from .scoring import UnseenWarning as UnseenWarning
+from .sql.query import export_sql as export_sql

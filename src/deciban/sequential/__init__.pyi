@@ -1,0 +1,9 @@
+from .estimates import Estimate as Estimate
+from .families import FAMILIES as FAMILIES
+from .monitor import Monitor as Monitor
+from .outcome import Outcome as Outcome
+from .planning import load_plan as load_plan
+from .planning import plan as plan
+from .plans import Performance as Performance
+from .plans import Plan as Plan
+from .watching import watch as watch
