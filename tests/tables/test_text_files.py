@@ -323,3 +323,11 @@ def test_the_fast_parser_agrees_with_the_careful_one(monkeypatch, rows, columns)
     with monkeypatch.context() as patch:
         patch.setattr(delimited.Dialect, "_regular", lambda *_: None)
         assert fast == outcome(data, columns)
+
+
+@pytest.mark.parametrize("size", [1, 63, 64, 65, 1000])
+def test_quotes_are_tracked_across_words(size):
+    from deciban.tables.delimited import _inside_quotes
+
+    octets = np.random.default_rng(size).choice(np.frombuffer(b'"abc,', np.uint8), size)
+    assert _inside_quotes(octets).tolist() == (np.cumsum(octets == ord('"')) % 2 == 1).tolist()

@@ -93,7 +93,8 @@ class Plan(Result):
         for chunk in rows.chunks(self.process.chunk):
             course = self.follow(self.process, totals, chunk)
             np.multiply(course.weights, DB_PER_NAT, out=path[done : done + chunk.size])
-            totals, done = course.totals(LAST)[:, 0], done + chunk.size
+            totals = course.totals(LAST)[:, 0] if course.carried is None else course.carried
+            done += chunk.size
         return path
 
     def intervals(self, *columns: Any) -> tuple[Floats, Floats]:

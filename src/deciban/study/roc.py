@@ -37,17 +37,16 @@ def tally(values: Floats, ill: np.ndarray, weights: Floats | None) -> Tally:
     """Tally values, none of them missing, each standing for one subject or for `weights`."""
     if weights is not None:
         return ranked(values, ill, weights)[0]
-    # Two plain sorts and a search are several times faster than one indirect sort.
-    distinct, of_ill = np.sort(values), np.sort(values.compress(ill))
-    starts = np.flatnonzero(
-        np.concatenate([[True], distinct[1:] != distinct[:-1], [len(values) > 0]])
-    )
-    if len(starts) > len(values):
-        ill_below = _running(np.bincount(distinct.searchsorted(of_ill), minlength=len(values)))
-    else:
-        distinct = distinct[starts[:-1]]
-        ill_below = np.append(of_ill.searchsorted(distinct), float(len(of_ill)))
-    return Tally(distinct, ill_below, starts - ill_below)
+    # Two plain sorts and a merge are several times faster than one indirect sort.
+    of_ill = np.sort(values.compress(ill))
+    both = np.concatenate([of_ill, np.sort(values.compress(~ill))])
+    order = both.argsort(kind="stable")
+    both = both.take(order)
+    starts = np.flatnonzero(np.concatenate([[True], both[1:] != both[:-1], [len(both) > 0]]))
+    ill_below = _running(order < len(of_ill))
+    if len(starts) <= len(both):
+        both, ill_below = both[starts[:-1]], ill_below[starts]
+    return Tally(both, ill_below, starts - ill_below)
 
 
 def ranked(values: Floats, ill: np.ndarray, weights: Floats) -> tuple[Tally, np.ndarray]:

@@ -10,6 +10,7 @@ from itertools import islice
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from deciban.errors import DecibanError
 from deciban.tables.layout import SAMPLE_ROWS, Row, is_blank
@@ -86,6 +87,21 @@ def _count(data: bytes, byte: int) -> int:
     return int(np.count_nonzero(np.frombuffer(data, np.uint8) == byte))
 
 
+def _inside_quotes(octets: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Whether an odd number of quotes has passed, worked out in words of 64 bits."""
+    packed = np.packbits(octets == _QUOTE, bitorder="little")
+    words = np.pad(packed, (0, -len(packed) % 8)).view("<u8")
+    for shift in (1, 2, 4, 8, 16, 32):
+        words ^= words << shift
+    words[1:] ^= -np.bitwise_xor.accumulate(words[:-1] >> 63)
+    return np.unpackbits(words.view(np.uint8), count=len(octets), bitorder="little").view(bool)
+
+
+def _has_quote_after_space(data: bytes) -> bool:
+    octets = np.frombuffer(data, np.uint8)
+    return b" " in data and bool(((octets[:-1] == ord(" ")) & (octets[1:] == _QUOTE)).any())
+
+
 @dataclass(frozen=True)
 class Dialect:
     """How one file's rows are written. A field named None is an empty column."""
@@ -116,7 +132,7 @@ class Dialect:
         width = len(self.names)
         if data.startswith(_ZLIB_MARKS):
             return None
-        if b'"' in data and (data.startswith(b" ") or b' "' in data):
+        if b'"' in data and _has_quote_after_space(data):
             opening = rb'(?:^|[\n%b]) +"' % re.escape(self.separator.encode())
             if re.search(opening, data):
                 return None  # Polars takes a quote after a space for text
@@ -144,7 +160,7 @@ class Dialect:
         if not read_all:
             marks |= octets == _NEWLINE
         if b'"' in data:
-            marks &= ~np.logical_xor.accumulate(octets == _QUOTE)
+            marks &= ~_inside_quotes(octets)
         if read_all:
             return bool(np.count_nonzero(marks) == frame.height * (width - 1))
         ends = np.flatnonzero(marks)

@@ -48,6 +48,8 @@ class Course(NamedTuple):
     weights: Floats
     totals: Callable[[Places], Floats]
     """The running totals after the rows at these rising places, a column for each."""
+    carried: Floats | None = None
+    """If it is cheaper than `totals`: as much of the last totals as later weights depend on."""
 
 
 class Process(ABC):

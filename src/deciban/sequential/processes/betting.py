@@ -99,7 +99,10 @@ class Betting(Process):
             wealth = starts[:, block] + np.log(growth[place, :, block].T)
             return np.vstack([plain[:, at], wealth, first, squares + second])
 
-        return Course(plain[0], weights, totals_at)
+        carried = totals.copy()
+        carried[: self.plain] = plain[:, -1]
+        self.wealth(carried)[:] = starts[:, -1] + np.log(growth[(rows.size - 1) % BLOCK, :, -1])
+        return Course(plain[0], weights, totals_at, carried)
 
     def looks(self, before: float, n: Floats) -> Places:
         return spaced_looks(before, n)
