@@ -125,3 +125,9 @@ def test_refusals(cli, files, line, message):
     done = cli(line)
     assert (done.code, done.out) == (2, "")
     assert message in done.err
+
+
+def test_one_class_too_many_is_refused(cli):
+    Path("t.csv").write_text("x,y\n" + "".join(f"{n % 2},c{n % 51}\n" for n in range(204)))
+    outcome = cli("learn t.csv --target y")
+    assert outcome.code == 2 and "more than 50" in outcome.err

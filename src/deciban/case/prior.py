@@ -38,7 +38,10 @@ def read_prior(field: Field, hypotheses: Sequence[str]) -> Prior:
 
 def _shares(field: Field, hypotheses: Sequence[str]) -> Proportions:
     if isinstance(field.value, Mapping):
-        cells = every(lambda cell: read_share(cell, parse_prior), field.per(hypotheses))
+        shares = field.per(hypotheses)
+        cells = every(read_share, shares)
+        if None in cells:  # with a rest, no sum would give away a 1 that was meant as 1%
+            every(lambda share: read_share(share, parse_prior), shares)
         return field.check(Proportions.of_cells, cells)
     sides = field.read(str).partition("(")[0].count(":") + 1
     if len(hypotheses) == 2 and sides <= 2:

@@ -24,6 +24,8 @@ class Proportions(NamedTuple):
     counts: Sequence[int] | None = None
     cells: Sequence[Chance | None] | None = None
     """The values as written, if any is uncertain. None stands for `rest`."""
+    total: int = 0
+    """Of the counts."""
 
     @classmethod
     def of_chance(cls, chance: Chance) -> "Proportions":
@@ -38,7 +40,7 @@ class Proportions(NamedTuple):
         total = sum(counts)
         if not total:
             raise DecibanError("a hypothesis has no subjects", hint="give counts under every one")
-        return cls([math.log(n / total) if n else -math.inf for n in counts], counts)
+        return cls([math.log(n / total) if n else -math.inf for n in counts], counts, total=total)
 
     @classmethod
     def of_cells(cls, cells: Sequence[Chance | None]) -> "Proportions":
@@ -73,14 +75,14 @@ class Proportions(NamedTuple):
     def never_seen_in(self, at: int) -> int:
         """The size of the group in which this share was counted as zero, or 0."""
         if self.counts:
-            return 0 if self.counts[at] else sum(self.counts)
+            return 0 if self.counts[at] else self.total
         cell = self.cells and self.cells[at]
         return cell.counts[1] if cell and cell.counts and not cell.counts[0] else 0
 
     def draw(self, wanted: Sequence[int], sampler: Sampler, others: int) -> list[Floats]:
         """Draws of the logs of some shares. `others` counts the categories not among them."""
         if self.counts:
-            return _dirichlet([self.counts[at] for at in wanted], sum(self.counts), others, sampler)
+            return _dirichlet([self.counts[at] for at in wanted], self.total, others, sampler)
         assert self.cells
         uncertain = {at: cell for at, cell in enumerate(self.cells) if cell and not cell.is_exact}
         if len(self.cells) == 2:

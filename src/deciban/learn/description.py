@@ -17,6 +17,7 @@ from deciban.names import list_names
 from deciban.report import Block, Document, Note, Result, Table
 from deciban.scale import DB_PER_NAT, softmax
 
+BY_BIN_TITLE = "Weights of "
 MOST_OVERLAPS_SHOWN = 15
 MOST_BINS_IN_BRIEF = 60
 MOST_LEVELS_SHOWN = 250
@@ -186,7 +187,7 @@ def _weight_table(card: Scorecard, term: Term[Bins]) -> Table:
     if len(shown) < term.seen.sum():
         note = f"The commonest {len(shown)} of {term.seen.sum():,} levels; the model file has all."
     headings += [f"Kept for {card.classes[k]}" for k in others]
-    return Table(f"Weights of {term.name}", headings, rows, note)
+    return Table(BY_BIN_TITLE + term.name, headings, rows, note)
 
 
 def _pair_table(card: Scorecard, term: Term[Grid]) -> Table:
@@ -200,4 +201,4 @@ def _pair_table(card: Scorecard, term: Term[Grid]) -> Table:
         for label, row in zip(down, weights.tolist(), strict=True)
     ]
     note = f"Decibans added to the two columns' own: {names[0]} down, {names[1]} across."
-    return Table(f"Weights of {term.name}", [names[0], *across], rows, note)
+    return Table(BY_BIN_TITLE + term.name, [names[0], *across], rows, note)

@@ -1,12 +1,13 @@
 """Files and queries that come in many batches give what a table in memory gives."""
 
+import errno
+import io
 import resource
 import signal
 import subprocess
 import sys
 import time
 import tracemalloc
-from pathlib import Path
 
 import duckdb
 import numpy as np
@@ -160,10 +161,11 @@ def test_an_interrupted_run_leaves_the_earlier_output_alone(stop, command, tmp_p
 
 
 def test_no_room_for_the_bins_between_passes_is_said_plainly(large, monkeypatch):
-    full = Path("/dev/full")
-    if not full.exists():
-        pytest.skip("this system has no full device")
-    monkeypatch.setattr(rows, "TemporaryFile", lambda **options: full.open("r+b", **options))
+    class Full(io.BytesIO):
+        def write(self, data):
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(rows, "TemporaryFile", lambda **options: Full())
     with pytest.raises(DecibanError, match="no space left"):
         fit_scorecard(large[0], "bad", pairs=0, **OPTIONS)
 

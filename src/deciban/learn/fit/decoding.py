@@ -103,7 +103,7 @@ class Decoder:
             label = batch.categories(self.target, missing_words=True)
         else:
             label = Categories(self.target.levels, self.target.codes[rows])
-        if len(label.levels) > MOST_CLASSES + 1:
+        if len(label.levels) - (None in label.levels) > MOST_CLASSES:
             raise too_many_classes()
         return label
 

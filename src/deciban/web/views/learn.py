@@ -7,6 +7,7 @@ from typing import Any
 
 from deciban.errors import DecibanError, located
 from deciban.learn import Scorecard, fit_scorecard, score_file
+from deciban.learn.description import BY_BIN_TITLE
 from deciban.learn.explaining import ledger_of
 from deciban.notation import parse_count
 from deciban.report import Result
@@ -63,7 +64,7 @@ class LearnView(TableView):
         return _explained(card, upload, fields) if fields["mode"] == "row" else card
 
     def arrange(self, blocks: Blocks) -> tuple[Blocks, Blocks, Blocks]:
-        by_bin = [block for block in blocks if block.title.startswith("Weights of ")]
+        by_bin = [block for block in blocks if block.title.startswith(BY_BIN_TITLE)]
         return blocks[: len(blocks) - len(by_bin)], (), blocks[len(blocks) - len(by_bin) :]
 
     def files(self) -> Mapping[str, Callable[[Fields], File]]:
