@@ -1,6 +1,6 @@
 """Choosing an action by expected loss, and what a test is worth to that choice."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,8 +24,9 @@ class Losses(NamedTuple):
     table: Floats
     """A row for each action, and a column for each hypothesis."""
 
-    def best(self, log_posterior: Floats) -> int:
-        return int(np.argmin(self.table @ softmax(log_posterior)))
+    def best(self, log_posterior: Floats) -> Any:
+        """The index of the action of least expected loss; a list, for a column per posterior."""
+        return (self.table @ softmax(log_posterior)).argmin(axis=0).tolist()
 
     def against_rest(self, rest: Floats) -> Floats:
         """Losses under the first hypothesis, and under the others mixed by `rest`."""

@@ -1,7 +1,7 @@
 """How far an answer leans on independence: scenarios for the ledger, and bounds for a pair."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,19 +46,23 @@ def if_tempered(weighing: Weighing, temper: float) -> Floats:
     return logs
 
 
-def conclusion(weighing: Weighing, log_posterior: Floats) -> int:
-    """The best action or, without losses and a prior, the leading hypothesis (-1 for a tie)."""
+def conclusion(weighing: Weighing, log_posterior: Floats) -> Any:
+    """The best action or, without losses and a prior, the leading hypothesis (-1 for a tie).
+
+    Given a column for each of several posteriors, it gives a conclusion for each.
+    """
     losses = weighing.case.model.losses
     if losses and weighing.log_prior is not None:
         return losses.best(log_posterior)
-    leaders = np.flatnonzero(log_posterior >= log_posterior.max() - 1e-9)
-    return int(leaders[0]) if len(leaders) == 1 else -1
+    leads = log_posterior >= log_posterior.max(axis=0) - 1e-9
+    return np.where(leads.sum(axis=0) == 1, leads.argmax(axis=0), -1).tolist()
 
 
 def flipping_temper(weighing: Weighing) -> float | None:
     """The highest tempering, to 0.01, at which the conclusion is no longer the same."""
-    now = conclusion(weighing, weighing.log_posterior)
-    flips = (t for t in TEMPERS if conclusion(weighing, if_tempered(weighing, t)) != now)
+    logs = weighing.running[0][:, None] + np.outer(weighing.log_likelihood, TEMPERS)
+    now, *others = conclusion(weighing, logs)
+    flips = (temper for temper, other in zip(TEMPERS[1:], others, strict=True) if other != now)
     return next((round(float(temper), 2) for temper in flips), None)
 
 

@@ -73,4 +73,7 @@ def main() -> None:
         # An orderly exit removes half-written files. Under nohup the signal stays ignored.
         if number and signal.getsignal(number) == signal.SIG_DFL:
             signal.signal(number, lambda number, _: sys.exit(128 + number))
-    run(sys.argv[1:])
+    try:
+        run(sys.argv[1:])
+    finally:
+        gc.freeze()  # a last sweep of every loaded module would be a tenth of a short command
