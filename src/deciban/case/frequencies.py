@@ -30,10 +30,17 @@ def split(
         kept = [0, *sorted(1 + np.argsort(-cells[1:, 0], kind="stable")[: MOST_GROUPS - 2])]
         names = [*(names[at] for at in kept), f"{len(names) - len(kept)} others"]
         cells = np.vstack([cells[kept], np.delete(cells, kept, axis=0).sum(axis=0)])
-    cells = np.abs(cells) * population_for(cells.ravel().tolist())
+    cells = np.abs(cells) * max(population_for(cells.ravel().tolist()), 100)
+    # Thirds, as in Monty Hall, come out as whole people in three times the population.
+    if not _is_whole(cells) and _is_whole(3 * cells):
+        cells *= 3
     return Frequencies(
         [Group(n, *row) for n, row in zip(names, cells.tolist(), strict=True)], *words
     )
+
+
+def _is_whole(counts: Floats) -> bool:
+    return bool(np.allclose(counts, counts.round(), rtol=0, atol=1e-6))
 
 
 def in_words(people: Frequencies) -> str:

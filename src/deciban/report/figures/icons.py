@@ -24,7 +24,7 @@ def _panel(
     total = sum(counts)
     each = 10 ** max(0, math.ceil(math.log10(max(total, 1) / MOST_ICONS)))
     sketch.text(
-        0, y + 8, f"{wrap(title, 440, 14, most=1)[0]} ({fmt.count(total)})", size=14, bold=True
+        0, y + 8, f"{wrap(title, 440, 14, most=1)[0]}: {fmt.count(total)}", size=14, bold=True
     )
     sketch.text(WIDTH, y + 8, f"each icon is {fmt.count(each)}", anchor="end", fill=MUTED)
     x = 0.0
