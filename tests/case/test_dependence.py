@@ -179,3 +179,14 @@ def test_figures_that_agree_with_the_joint_counts_are_allowed():
     own = Finding.test(sensitivity="83%", specificity="74%", result="positive")
     case = Case(findings={"a": own, "b": {}}, together=[Together.counts(["a", "b"], ROWS)])
     assert case.weigh().db == pytest.approx(db(502 / 608 / (68 / 263)))
+
+
+def test_a_look_alike_spelling_makes_no_third_outcome():
+    def weigh(rows, result):
+        findings = {"a": {"result": result}, "b": {}}
+        return Case(findings=findings, together=[Together.counts(["a", "b"], rows)]).weigh()
+
+    rows = [["élevé", "pos", 30, 5], ["e\u0301leve\u0301", "neg", 10, 15], ["bas", "neg", 10, 80]]
+    assert weigh(rows, "élevé").db == pytest.approx(db(0.8 / 0.2))
+    with pytest.raises(DecibanError, match="write positive"):
+        weigh([["ｐｏｓｉｔｉｖｅ", "pos", 473, 22], *ROWS[1:]], "pos")

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -214,8 +215,9 @@ def _column(member: Draft, cells: Sequence[Field]) -> tuple[Sequence[str], list[
 
 def _outcome_name(cell: Field) -> str:
     """Any name makes an outcome here, so a slip of the pen would silently make a third one."""
-    text = cell.text()
-    if read_binary(text) is None and (meant := nearest_name(text, BINARY, likeness=0.87)):
+    text = normalize("NFC", cell.text())
+    plain = normalize("NFKC", text)
+    if read_binary(text) is None and (meant := nearest_name(plain, BINARY, likeness=0.87)):
         raise cell.report(f"{quoted(text)} looks like a misspelling", f"write {meant}")
     return text
 
