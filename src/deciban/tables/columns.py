@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from deciban.scale import Floats
 from deciban.tables.cells import MISSING_WORDS, cell_text, is_missing, level_text
 
 Kind: TypeAlias = Literal["number", "date", "category"]
 Column: TypeAlias = Any
-Floats: TypeAlias = NDArray[np.float64]
 Codes: TypeAlias = NDArray[np.integer[Any]]
 
 _FEW_ROWS = 64  # below this, plain Python beats a call into a dataframe library

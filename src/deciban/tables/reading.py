@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 
 from deciban.errors import DecibanError, quoted
+from deciban.scale import Floats
 from deciban.tables.cells import date_text, is_gap, looks_like_number
-from deciban.tables.columns import Column, Floats, Kind, as_text, first_texts
+from deciban.tables.columns import Column, Kind, as_text, first_texts
 from deciban.tables.spelling import (
     SPELLINGS,
     Parsed,

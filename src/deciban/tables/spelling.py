@@ -7,8 +7,9 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from deciban.scale import Floats
 from deciban.tables.cells import CURRENCY, MISSING_AMONG_NUMBERS, UNIT
-from deciban.tables.columns import Floats, stated_numbers
+from deciban.tables.columns import stated_numbers
 
 SPELLINGS = {"number": ("number-point", "number-comma"), "date": ("date-dmy", "date-mdy")}
 

@@ -13,8 +13,9 @@ import polars as pl
 from deciban.errors import DecibanError, located
 from deciban.formatting import count
 from deciban.names import list_names, match_name
+from deciban.scale import Floats
 from deciban.tables import columns as convert
-from deciban.tables.columns import Categories, Column, Floats, Kind
+from deciban.tables.columns import Categories, Column, Kind
 from deciban.tables.reading import Reading
 from deciban.tables.source import Chunk, Place, Source
 from deciban.tables.spelling import SPELLINGS
