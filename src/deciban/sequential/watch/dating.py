@@ -9,8 +9,9 @@ import numpy as np
 from deciban.core.errors import DecibanError
 from deciban.core.names import fold
 from deciban.core.scale import Floats
-from deciban.sequential.watch.headings import PERIOD_NAMES, ColumnRoles, words_of
+from deciban.sequential.watch.headings import PERIOD_NAMES, ColumnRoles
 from deciban.tables import Batch, Table
+from deciban.tables.ids import words_of
 
 LONG_TABLE = 2**18
 _SHORTHAND = re.compile(r"((?:19|20|21)\d\d)(?:(\d\d)(\d\d)|[-/](\d\d))")

@@ -1,6 +1,5 @@
 """Which column of a table plays which part, as told or as its name shows."""
 
-import re
 from typing import Any
 
 import msgspec
@@ -21,6 +20,7 @@ from deciban.sequential.inputs import (
     TRIALS,
 )
 from deciban.tables import Table
+from deciban.tables.ids import holder_of, widest_id, words_of
 from deciban.tables.roles import Roles
 
 ARM_WORDS = {"arm", "group", "variant", "variation", "bucket", "treatment", "condition"}
@@ -30,17 +30,9 @@ PERIOD_NAMES = ("timestamp", "datetime", "date", "ts", "ds", "dt", "day", "week"
 OF_A_MOMENT = {*PERIOD_NAMES, "time", "hour", "at", "on", "datum", "fecha"}
 BEFORE_ARRIVAL = {"birth", "dob", "signup", "registration", "registered"}
 AFTER_ARRIVAL = {"updated", "last", "end", "export", "exported", "discharge", "death", "outcome"}
-PEOPLE = {"user", "visitor", "customer", "patient", "subject", "participant", "person", "member"}
-ACCOUNTS = {"account", "client"}
-THINGS = {"device", "cookie", "session", "unit", "anonymous", "anon", "distinct"}
 
 Heading = str | dict[str, str] | None
 """One column, or one for each arm."""
-
-
-def words_of(name: str) -> list[str]:
-    """`userId`, `user_id` and `User ID` alike."""
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 class ColumnRoles(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -76,7 +68,7 @@ class ColumnRoles(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         """With those left out, where there is no doubt. Ids and periods are no rivals."""
         self._check_arms(family)
         found, rest = self, self.others(table)
-        aside = {x for x in rest if _is_id(x) or x == period or fold(x) in PERIOD_NAMES}
+        aside = {x for x in rest if holder_of(x) or x == period or fold(x) in PERIOD_NAMES}
         rest = [name for name in rest if name not in aside] or rest
         if family.has_arms and not found.arm and not isinstance(found.value, dict):
             named = [name for name in rest if fold(name) in ARM_WORDS] or [*filter(_is_arm, rest)]
@@ -114,12 +106,7 @@ class ColumnRoles(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         """A column that seems to name each unit: a person for choice, and a bare `id` last."""
         if self.id or self.trials or isinstance(self.value, dict):
             return None
-        names = filter(_is_id, self.others(table))
-        return min(
-            names,
-            key=lambda name: (PEOPLE.isdisjoint(words_of(name)), fold(name) == "id"),
-            default=None,
-        )
+        return widest_id(self.others(table))
 
     def likely_periods(self, table: Table) -> list[str]:
         """Columns that may say when each row came, the likeliest first."""
@@ -134,15 +121,6 @@ def _is_arm(name: str) -> bool:
     """`Experiment variant` and `variation_id`, but not `Age group`."""
     words = set(words_of(name)) - BESIDE_AN_ARM
     return bool(words) and words <= ARM_WORDS
-
-
-def _is_id(name: str) -> bool:
-    *stem, last = words_of(re.sub(r"(?i)(?<=[a-z]{4})id$", " id", name)) or [""]
-    if last in ("id", "uid", "uuid", "key"):
-        return not (PEOPLE | ACCOUNTS | THINGS).isdisjoint(stem) if stem else last != "key"
-    if last in ("no", "number"):  # a session's number counts one person's visits
-        return not (PEOPLE | ACCOUNTS).isdisjoint(stem)
-    return not stem and last in PEOPLE
 
 
 def _is_period(name: str) -> bool:

@@ -18,9 +18,10 @@ from deciban.sequential.inputs import COLUMN
 from deciban.sequential.plan.observations import Blame, checked, refusal
 from deciban.sequential.processes.process import Places, Rows
 from deciban.sequential.watch.dating import Dating, find_dating, read_dates
-from deciban.sequential.watch.headings import PEOPLE, PERIOD_NAMES, ColumnRoles, Heading, words_of
+from deciban.sequential.watch.headings import PERIOD_NAMES, ColumnRoles, Heading
 from deciban.sequential.watch.sides import Sides
 from deciban.tables import Batch, Table
+from deciban.tables.ids import Holder, holder_of
 from deciban.tables.labels import find_class
 
 BATCH_ROWS = 2**18
@@ -221,12 +222,12 @@ def _are_kinds(name: str, ids: Keys, rows: Rows) -> bool:
     kinds = len(np.unique(ids))
     if kinds >= min(MANY_LEVELS, len(ids)):
         return False
-    if fold(name) in PEOPLE:
+    if fold(name).isalpha() and not fold(name).endswith("id"):  # a bare noun: `customer`
         return True
     if 3 * kinds > len(ids):
         return False
     if rows.arms is None:
-        return PEOPLE.isdisjoint(words_of(name))
+        return holder_of(name) != Holder.PERSON
     # A unit keeps to one arm.
     return len(set(zip(ids.tolist(), rows.arms[: len(ids)].tolist(), strict=True))) > kinds
 

@@ -8,7 +8,7 @@ from deciban.core.names import fold, list_names
 from deciban.core.notation import NO, YES
 from deciban.sequential.families.family import Family
 from deciban.sequential.inputs import ARMS, CONTROL
-from deciban.sequential.watch.headings import words_of
+from deciban.tables.ids import words_of
 from deciban.tables.labels import find_class
 
 SIDES = (
