@@ -21,7 +21,7 @@ from harness import DECIBAN, heading, row, run_process, seconds, verdict, within
 from playwright.sync_api import sync_playwright
 
 from deciban.case.examples import example_text
-from deciban.web.data.samples import Sample, patients
+from deciban.web.data.samples import MadeUp, patients
 from deciban.web.limits import MAX_UPLOAD_BYTES
 
 CLIENTS, LOAD_SECONDS, WARM_REQUESTS = 20, 30, 2_000
@@ -175,7 +175,7 @@ def requests(client):
     report("Study: four counts", "study", study, prevalence=fresh_percent)
     subjects = {"truth": "ill", "tests.x0": "yes"}
     report("Study: 1,000,000 rows", "subjects", subjects, 2, upload=another(large))
-    small = Sample("", patients).data()
+    small = MadeUp("", patients).data()
     report("Learn: 2,000 rows by 6", "learn", {"target": "pneumonia"}, 3, upload=another(small))
     learn = {"target": "ill", "upload": uploaded(client, large)}
     beside_a_fit(client, learn)

@@ -16,7 +16,7 @@ from deciban.study import analyse_study
 from deciban.web.case_form import actions, file_text, joining
 from deciban.web.case_form.collecting import case_data, weigh_form
 from deciban.web.case_form.opening import read_form
-from deciban.web.data.samples import Sample, subjects
+from deciban.web.data.samples import MadeUp, subjects
 from deciban.web.data.uploads import Uploads
 from deciban.web.replies import Ask, form
 from deciban.web.views.case import CaseView
@@ -77,7 +77,7 @@ findings:
   crp: {curve: {weights: {1: -5 db, 20: 8 db}}, result: 7}
 """
 STUDIED = case_text(
-    analyse_study(Sample("", subjects).data(), "disease", ["swab", "marker"]).to_case()
+    analyse_study(MadeUp("", subjects).data(), "disease", ["swab", "marker"]).to_case()
 ).replace("swab: {}", "swab: {result: positive}")
 REFERENCES = (".finding", ".node", ".given", ".origin", ".do", "claim", ".name", ".result")
 PATHWAY = "pathway: {test: scan, positive: treat, negative: wait}\nclaim: well\ntarget: 99%\n"

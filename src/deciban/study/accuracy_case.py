@@ -12,8 +12,8 @@ from deciban.study.accuracy import curves
 from deciban.study.accuracy.assessment import Assessment
 from deciban.study.accuracy.curves import FULL_CELL, WeightCurve
 from deciban.study.accuracy.cutting import value_name
+from deciban.study.accuracy.measured import NO_COMPLETE_GROUP, StudyRecord
 from deciban.study.accuracy.measures import why_no_contrast
-from deciban.study.accuracy.record import NO_COMPLETE_GROUP, StudyRecord
 from deciban.study.accuracy.sample import Readings, Sample
 from deciban.study.case_source import in_order, written_share
 

@@ -12,8 +12,8 @@ from deciban.stats.estimate import Estimate
 from deciban.study import inputs
 from deciban.study.accuracy.assessment import assess_binary
 from deciban.study.accuracy.cutting import CutRule
-from deciban.study.accuracy.measures import Settings, TwoByTwo
-from deciban.study.accuracy.record import StudyRecord, measure_study
+from deciban.study.accuracy.measured import StudyRecord, measure_study
+from deciban.study.accuracy.measures import Methods, TwoByTwo
 from deciban.study.accuracy.sample import Sample
 from deciban.study.accuracy_case import case_of
 from deciban.study.case_source import CaseSource
@@ -122,8 +122,8 @@ def analyse_study(
         interval, lr_interval: `wilson` or `exact` for proportions; `score` or `log` for ratios.
         reading: as for `open_table`.
     """
-    methods = inputs.INTERVAL.read(interval), inputs.LR_INTERVAL.read(lr_interval)
-    settings = Settings.of(*methods, inputs.PREVALENCE.read_optional(prevalence))
+    kinds = inputs.INTERVAL.read(interval), inputs.LR_INTERVAL.read(lr_interval)
+    methods = Methods.of(*kinds, inputs.PREVALENCE.read_optional(prevalence))
     cells, rule = (tp, fn, fp, tn), _read_rule(min_sensitivity, min_specificity)
     of_table = (table, truth, tests, positive, test_positive, count, cuts, order, by, *rule)
     has_cells = any(cell is not None for cell in cells)
@@ -132,13 +132,13 @@ def analyse_study(
         hint = "give tp, fn, fp and tn, or else a table with " + roles
         raise DecibanError("a study is either four counts or a table", hint=hint)
     if has_cells:
-        test = assess_binary("test", ("positive", "negative"), _read_cells(cells), settings)
-        return Study({"test": test}, settings.prevalence)
+        test = assess_binary("test", ("positive", "negative"), _read_cells(cells), methods)
+        return Study({"test": test}, methods.prevalence)
     names = inputs.TESTS.read(tests)
     if table is None or truth is None or not 0 < len(names) <= MAX_TESTS:
         what = f"a study needs a table, its truth column, and from 1 to {MAX_TESTS} test columns"
         raise DecibanError(what, hint="name them with " + roles)
-    from deciban.study.accuracy.subjects import Request, Subjects
+    from deciban.study.accuracy.subject_reader import Request, SubjectReader
     from deciban.tables import open_table
 
     source = open_table(table, **reading)
@@ -148,11 +148,11 @@ def analyse_study(
         (inputs.CUTS.read(cuts), inputs.ORDER.read(order)),
     )
     with located(file=source.name):
-        subjects = Subjects(
+        subjects = SubjectReader(
             source, Request(truth, names, positive, asked, count, by, *shapes, declared)
         )
         _refuse_idle_rule(rule, subjects.sample)
-        record = measure_study(subjects.sample, settings, rule)
+        record = measure_study(subjects.sample, methods, rule)
     column, label, *_ = subjects.truth
     notes = [source.summary(), *source.notes, *subjects.notes]
     record = replace(

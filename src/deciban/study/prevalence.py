@@ -8,11 +8,11 @@ from deciban.report import Document, Records
 from deciban.study import inputs
 from deciban.study.case_source import DEFAULT_HYPOTHESES, CaseSource, in_order, written_share
 from deciban.study.describe.surveys import describe_prevalence
-from deciban.study.surveys import Survey, survey_of
+from deciban.study.surveys import PrevalenceSurvey, survey_of
 
 
 @dataclass(frozen=True)
-class Prevalence(Survey, CaseSource):
+class Prevalence(PrevalenceSurvey, CaseSource):
     """The true `prevalence`, beside the `apparent` one: the share who tested positive."""
 
     @property

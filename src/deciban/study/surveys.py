@@ -18,7 +18,7 @@ _IMPOSSIBLE = 3.3  # standard errors, beyond what any prevalence could give
 
 
 @dataclass(frozen=True)
-class Survey:
+class PrevalenceSurvey:
     prevalence: Estimate
     apparent: Estimate
     sensitivity: Estimate
@@ -30,7 +30,7 @@ class Survey:
         return {name: found for name, found in vars(self).items() if name != "belief"}
 
 
-def survey_of(positive: Chance, sensitivity: Chance, specificity: Chance) -> Survey:
+def survey_of(positive: Chance, sensitivity: Chance, specificity: Chance) -> PrevalenceSurvey:
     """Rogan and Gladen's (1978) estimate.
 
     Its interval holds each prevalence under which the share of positives is as expected, with the
@@ -70,7 +70,7 @@ def survey_of(positive: Chance, sensitivity: Chance, specificity: Chance) -> Sur
         mass = np.exp(-(misfit(grid) ** 2) / 2).cumsum()
         middle, low, high = np.interp([0.5, 0.025, 0.975], mass / mass[-1], grid)
         belief = Estimate.around(middle, low, high, "posterior from a flat prior")
-    return Survey(found, given[0], given[1], given[2], belief)
+    return PrevalenceSurvey(found, given[0], given[1], given[2], belief)
 
 
 def _estimate(chance: Chance) -> Estimate:

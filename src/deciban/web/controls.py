@@ -12,12 +12,12 @@ from deciban.core.inputs import Input
 from deciban.web.fields import NO_VALUE, Fields
 
 
-class Part:
+class FormPart:
     widget: ClassVar[str]
 
 
 @dataclass(frozen=True)
-class Control(Part):
+class Control(FormPart):
     """Its field has the name of its input."""
 
     input: Input[Any]
@@ -46,7 +46,7 @@ class Control(Part):
 
 
 @dataclass(frozen=True)
-class Text(Control):
+class TextBox(Control):
     widget = "text"
     example: str = ""
     wide: bool = False
@@ -138,10 +138,10 @@ class EachColumn(Control):
 
 
 @dataclass(frozen=True)
-class Section(Part):
+class Section(FormPart):
     widget = "section"
     title: str
-    parts: Sequence[Part]
+    parts: Sequence[FormPart]
     help: str = ""
 
 
@@ -157,14 +157,14 @@ class Fold(Section):
 
 
 @dataclass(frozen=True)
-class TwoByTwo(Section):
+class FourCells(Section):
     """Its controls are the four cells of a test's table."""
 
     widget = "two_by_two"
 
 
 @dataclass(frozen=True)
-class Chooser(Part):
+class Chooser(FormPart):
     """Takes a file, by a button or by a drop."""
 
     widget = "chooser"
@@ -178,7 +178,7 @@ class Chooser(Part):
 
 
 @dataclass(frozen=True)
-class Picture(Part):
+class Picture(FormPart):
     """The top of a table."""
 
     widget = "picture"
@@ -187,14 +187,14 @@ class Picture(Part):
     rows: Sequence[Sequence[str]]
 
 
-class Notation(Part):
+class Notation(FormPart):
     """The ways to write a number."""
 
     widget = "notation"
 
 
 @dataclass(frozen=True)
-class Button(Part):
+class Button(FormPart):
     widget = "button"
     label: str
     does: Literal["action", "save", "download", "send"]
@@ -205,7 +205,7 @@ class Button(Part):
 
 
 @dataclass(frozen=True)
-class Toolbar(Part):
+class Toolbar(FormPart):
     widget = "toolbar"
     buttons: Sequence[Button]
 
@@ -215,7 +215,7 @@ def own_input(name: str, label: str, help: str = "") -> Input[str]:
     return Input(name, label, help, str)
 
 
-def controls(parts: Iterable[Part]) -> Iterator[Control]:
+def controls(parts: Iterable[FormPart]) -> Iterator[Control]:
     for part in parts:
         if isinstance(part, Section):
             yield from controls(part.parts)
@@ -223,11 +223,11 @@ def controls(parts: Iterable[Part]) -> Iterator[Control]:
             yield part
 
 
-def filled(parts: Iterable[Part], fields: Fields) -> list[Control]:
+def filled(parts: Iterable[FormPart], fields: Fields) -> list[Control]:
     return [control for control in controls(parts) if control.value(fields)]
 
 
-def values(parts: Sequence[Part], fields: Fields) -> dict[str, Any]:
+def values(parts: Sequence[FormPart], fields: Fields) -> dict[str, Any]:
     """The keywords that these parts give. A field that is not among them has no effect."""
     given = {control.name: control.value(fields) for control in filled(parts, fields)}
     if blank := [c.name for c in controls(parts) if c.required and c.name not in given]:

@@ -15,8 +15,8 @@ from deciban.study.accuracy.curves import WeightCurve, fit_curve, ranking_of
 from deciban.study.accuracy.cutting import CutRule
 from deciban.study.accuracy.measures import (
     Accuracy,
+    Methods,
     OutcomeWeight,
-    Settings,
     TwoByTwo,
     expected_weights,
     information_bits,
@@ -118,19 +118,19 @@ class Assessment:
         return found
 
 
-def assess(sample: Sample, test: Readings, settings: Settings, rule: CutRule) -> Assessment:
+def assess(sample: Sample, test: Readings, methods: Methods, rule: CutRule) -> Assessment:
     if test.cuts:
-        return _assess_ordered(test, sample.tally(test), settings, rule)
+        return _assess_ordered(test, sample.tally(test), methods, rule)
     ill, well = sample.cross(test).T.tolist()
     if test.kind == "binary":
-        return assess_binary(test.name, test.outcomes, TwoByTwo(*ill, *well), settings)
-    return _assess_outcomes(test.name, test.outcomes, ill, well, settings)
+        return assess_binary(test.name, test.outcomes, TwoByTwo(*ill, *well), methods)
+    return _assess_outcomes(test.name, test.outcomes, ill, well, methods)
 
 
 def _assess_outcomes(
-    name: str, names: Sequence[str], ill: Sequence[float], well: Sequence[float], settings: Settings
+    name: str, names: Sequence[str], ill: Sequence[float], well: Sequence[float], methods: Methods
 ) -> Assessment:
-    outcomes, ranking = weigh_outcomes(names, ill, well, settings), None
+    outcomes, ranking = weigh_outcomes(names, ill, well, methods), None
     if not why_no_contrast(sum(ill), sum(well)):
         seen = np.array([ill, well], float)[:, np.add(ill, well) > 0]
         logs = log(seen / seen.sum(axis=1, keepdims=True))
@@ -139,17 +139,17 @@ def _assess_outcomes(
 
 
 def assess_binary(
-    name: str, names: Sequence[str], counts: TwoByTwo, settings: Settings
+    name: str, names: Sequence[str], counts: TwoByTwo, methods: Methods
 ) -> Assessment:
-    test = _assess_outcomes(name, names, counts[:2], counts[2:], settings)
-    return replace(test, accuracy=measure(counts, settings))
+    test = _assess_outcomes(name, names, counts[:2], counts[2:], methods)
+    return replace(test, accuracy=measure(counts, methods))
 
 
 def _assess_ordered(
-    test: Readings, found: roc.Tally, settings: Settings, rule: CutRule
+    test: Readings, found: roc.Tally, methods: Methods, rule: CutRule
 ) -> Assessment:
     bands = found.between(test.cuts)
-    assessment = _assess_outcomes(test.name, test.outcomes, *bands, settings)
+    assessment = _assess_outcomes(test.name, test.outcomes, *bands, methods)
     if test.kind == "measurement":
         curve, ranking = fit_curve(found)
         assessment = replace(assessment, curve=curve, ranking=ranking)
@@ -169,8 +169,8 @@ def _assess_ordered(
         *roc.curve(found, higher),
         cutoff,
         _cutoff_name(test, cutoff, higher),
-        replace(measure(expected, settings), counts=seen),
-        measure(seen, settings) if is_chosen else None,
+        replace(measure(expected, methods), counts=seen),
+        measure(seen, methods) if is_chosen else None,
         optimism,
         information_bits(expected[:2], expected[2:]),
         information_bits(*bands),

@@ -14,7 +14,7 @@ from deciban.stats.validation import supported_bounds
 from deciban.study.accuracy.sample import Sample
 from deciban.study.accuracy.smoothing import Ranges, ranges_of, smooth
 
-# `terms` loads SciPy, which a study of one test does without; so it is imported on first use.
+# `additive` loads SciPy, which a study of one test does without; so it is imported on first use.
 
 FULL_CELL = 20
 """A combination of results that this many subjects had speaks for itself."""
@@ -130,10 +130,12 @@ class AdditiveWeights(NamedTuple):
 
 
 def fit_additive_weights(sample: Sample) -> AdditiveWeights:
-    from deciban.study.accuracy import terms
+    from deciban.study.accuracy import additive
 
     complete = sample.complete()
-    fitted = terms.fit_together([terms.term_of(sample, test) for test in sample.tests], complete)
+    fitted = additive.fit_together(
+        [additive.term_of(sample, test) for test in sample.tests], complete
+    )
     bins = [term.bins(test) for term, test in zip(fitted.terms, complete.tests, strict=True)]
     ill = complete.counts * complete.truth
     low, high = supported_bounds(ranking_of(fitted.totals(bins), ill, complete.counts - ill))
@@ -162,7 +164,7 @@ def covariance_db(sample: Sample, curves: Sequence[WeightCurve | None]) -> Float
 def leaning_counts(sample: Sample) -> Floats:
     """Joint counts in which each thin combination leans towards what an additive model expects."""
     from deciban.stats.logistic.basis import Basis, Shape
-    from deciban.study.accuracy import terms
+    from deciban.study.accuracy import additive
 
     complete = sample.complete()
     counts = complete.cross(*complete.tests)
@@ -173,11 +175,16 @@ def leaning_counts(sample: Sample) -> Floats:
         for test, codes in zip(complete.tests, cells, strict=True)
     ]
     table = Sample(np.array([1, 0], np.int8).repeat(len(flat)), flat.T.ravel().astype(float), rows)
-    added = terms.fit_together([terms.term_of(complete, test) for test in complete.tests], table)
+    added = additive.fit_together(
+        [additive.term_of(complete, test) for test in complete.tests], table
+    )
     departures = Basis(np.eye(len(flat))[:, sizes > 0], np.full((sizes > 0).sum(), Shape.PAIR))
     bins = [*cells, np.arange(len(flat))]
-    every = [*added.terms, terms.Term(departures, Ranges(np.arange(float(len(flat))), *flat.T))]
-    fitted = terms.fit_terms(every, [np.tile(own, 2) for own in bins], table.truth, table.counts)
+    every = [
+        *added.terms,
+        additive.TestTerm(departures, Ranges(np.arange(float(len(flat))), *flat.T)),
+    ]
+    fitted = additive.fit_terms(every, [np.tile(own, 2) for own in bins], table.truth, table.counts)
     chance = 1 / (1 + np.exp(-np.clip(fitted.totals(bins) + fitted.prior, -30, 30)))
     independent = np.prod(
         [np.bincount(codes, sizes)[codes] / sizes.sum() for codes in cells], axis=0

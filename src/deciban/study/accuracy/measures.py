@@ -26,7 +26,7 @@ JEFFREYS = "Jeffreys draws"
 _OfFourCounts = Callable[[float, float, float, float], Estimate]
 
 
-class Settings(NamedTuple):
+class Methods(NamedTuple):
     """The interval methods, and the prevalence at which predictive values are wanted."""
 
     proportion: Callable[[float, float], Estimate]
@@ -35,7 +35,7 @@ class Settings(NamedTuple):
     prevalence: float | None
 
     @classmethod
-    def of(cls, interval: str, lr_interval: str, prevalence: float | None) -> "Settings":
+    def of(cls, interval: str, lr_interval: str, prevalence: float | None) -> "Methods":
         proportion = intervals.wilson if interval == "wilson" else intervals.clopper_pearson
         if lr_interval == "score":
             return cls(proportion, intervals.koopman, intervals.cornfield, prevalence)
@@ -105,19 +105,19 @@ class Accuracy:
         return {"counts": self.counts._asdict(), **found}
 
 
-def measure(counts: TwoByTwo, settings: Settings) -> Accuracy:
+def measure(counts: TwoByTwo, methods: Methods) -> Accuracy:
     tp, fn, fp, tn = counts
 
     def share(seen: float, rest: float, why: str) -> Estimate:
-        return settings.proportion(seen, seen + rest) if seen + rest else Estimate.undefined(why)
+        return methods.proportion(seen, seen + rest) if seen + rest else Estimate.undefined(why)
 
     no_positive, no_negative = "no result was positive", "no result was negative"
-    lr_positive = likelihood_ratio(tp, tp + fn, fp, fp + tn, settings, no_positive)
-    lr_negative = likelihood_ratio(fn, tp + fn, tn, fp + tn, settings, no_negative)
+    lr_positive = likelihood_ratio(tp, tp + fn, fp, fp + tn, methods, no_positive)
+    lr_negative = likelihood_ratio(fn, tp + fn, tn, fp + tn, methods, no_negative)
     why = lr_positive.why_undefined or lr_negative.why_undefined
     return from_ratios(
         counts,
-        settings.prevalence,
+        methods.prevalence,
         prevalence_in_study=share(tp + fn, fp + tn, "there are no subjects"),
         sensitivity=share(tp, fn, NO_ILL),
         specificity=share(tn, fp, NO_WELL),
@@ -125,7 +125,7 @@ def measure(counts: TwoByTwo, settings: Settings) -> Accuracy:
         npv_in_study=share(tn, fn, no_negative),
         lr_positive=lr_positive,
         lr_negative=lr_negative,
-        diagnostic_odds_ratio=Estimate.undefined(why) if why else settings.odds_ratio(*counts),
+        diagnostic_odds_ratio=Estimate.undefined(why) if why else methods.odds_ratio(*counts),
     )
 
 
@@ -145,13 +145,13 @@ def from_ratios(counts: TwoByTwo, prevalence: float | None, **found: Estimate) -
 
 
 def likelihood_ratio(
-    ill: float, all_ill: float, well: float, all_well: float, settings: Settings, never_seen: str
+    ill: float, all_ill: float, well: float, all_well: float, methods: Methods, never_seen: str
 ) -> Estimate:
     if why := why_no_contrast(all_ill, all_well):
         return Estimate.undefined(why)
     if not ill + well:
         return Estimate.undefined(never_seen)
-    return settings.ratio(ill, all_ill, well, all_well)
+    return methods.ratio(ill, all_ill, well, all_well)
 
 
 def why_no_contrast(ill: float, well: float) -> str | None:
@@ -165,11 +165,11 @@ def posterior(lr: Estimate, prevalence: float, sign: float = 1) -> Estimate:
 
 
 def weigh_outcomes(
-    names: Sequence[str], ill: Sequence[float], well: Sequence[float], settings: Settings
+    names: Sequence[str], ill: Sequence[float], well: Sequence[float], methods: Methods
 ) -> list[OutcomeWeight]:
     all_ill, all_well, never = sum(ill), sum(well), "no subject had this result"
     return [
-        OutcomeWeight(name, a, b, likelihood_ratio(a, all_ill, b, all_well, settings, never))
+        OutcomeWeight(name, a, b, likelihood_ratio(a, all_ill, b, all_well, methods, never))
         for name, a, b in zip(names, ill, well, strict=True)
     ]
 

@@ -11,7 +11,7 @@ from deciban.core.scale import DB_PER_NAT, Z95, Floats, log
 from deciban.stats import roc
 from deciban.stats.estimate import Estimate
 from deciban.stats.intervals import mcnemar_p, tango
-from deciban.study.accuracy.measures import DRAWS, JEFFREYS, OutcomeWeight, Settings, weigh_outcomes
+from deciban.study.accuracy.measures import DRAWS, JEFFREYS, Methods, OutcomeWeight, weigh_outcomes
 
 MAX_COMBINATIONS = 4096
 _MOST_DRAWN = 2_000_000
@@ -126,7 +126,7 @@ def combine(
     outcomes: Sequence[Sequence[str]],
     counts: Floats,
     shown: Floats,
-    settings: Settings,
+    methods: Methods,
     level: float,
 ) -> list[Combination]:
     """Each combination that was seen, from counts by every test's result and then by truth.
@@ -138,7 +138,7 @@ def combine(
     seen = counts[tuple(cells.T)]
     results = [tuple(names[i] for names, i in zip(outcomes, cell, strict=True)) for cell in cells]
     names = [", ".join(result) for result in results]
-    joint = weigh_outcomes(names, seen[:, 0].tolist(), seen[:, 1].tolist(), settings)
+    joint = weigh_outcomes(names, seen[:, 0].tolist(), seen[:, 1].tolist(), methods)
     with np.errstate(invalid="ignore"):
         ill, well = (_summed_logs(group[:, None] * 1.0, cells, 0.0)[:, 0] for group in seen.T)
         summed = DB_PER_NAT * (ill - well)

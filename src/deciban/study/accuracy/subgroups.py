@@ -8,8 +8,8 @@ from deciban.stats.estimate import Estimate
 from deciban.stats.intervals import homogeneity_p
 from deciban.study.accuracy.assessment import Assessment
 from deciban.study.accuracy.measures import (
+    Methods,
     OutcomeWeight,
-    Settings,
     TwoByTwo,
     measure,
     weigh_outcomes,
@@ -46,7 +46,7 @@ class Subgroups(NamedTuple):
 
 
 def measure_subgroups(
-    sample: Sample, seen: Sample, tests: Mapping[str, Assessment], settings: Settings
+    sample: Sample, seen: Sample, tests: Mapping[str, Assessment], methods: Methods
 ) -> Subgroups | None:
     if sample.groups is None or seen.groups is None:
         return None
@@ -54,7 +54,7 @@ def measure_subgroups(
     for code, label in enumerate(sample.groups.outcomes):
         own, shown = sample.take(sample.groups.rows == code), seen.take(seen.groups.rows == code)
         groups[label] = {
-            name: _in_subgroup(own, shown, at, found, settings)
+            name: _in_subgroup(own, shown, at, found, methods)
             for at, (name, found) in enumerate(tests.items())
         }
     p_values = {}
@@ -66,7 +66,7 @@ def measure_subgroups(
 
 
 def _in_subgroup(
-    sample: Sample, seen: Sample, at: int, whole: Assessment, settings: Settings
+    sample: Sample, seen: Sample, at: int, whole: Assessment, methods: Methods
 ) -> InSubgroup:
     test, shown, estimates = sample.tests[at], seen.cross(seen.tests[at]), {}
     ill, well = sample.cross(test).T.tolist()
@@ -77,8 +77,8 @@ def _in_subgroup(
     if whole.as_binary:
         counts = TwoByTwo(*sample.cross(whole.binary_readings(test)).T.ravel().tolist())
         estimates |= measure(
-            counts.less(*whole.roc.optimism) if whole.roc else counts, settings
+            counts.less(*whole.roc.optimism) if whole.roc else counts, methods
         ).estimates()
-    weighed = zip(weigh_outcomes(test.outcomes, ill, well, settings), shown.tolist(), strict=True)
+    weighed = zip(weigh_outcomes(test.outcomes, ill, well, methods), shown.tolist(), strict=True)
     outcomes = [outcome._replace(ill=a, well=b) for outcome, (a, b) in weighed]
     return InSubgroup(int(shown.sum()), estimates, outcomes)

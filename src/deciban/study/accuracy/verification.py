@@ -19,7 +19,7 @@ from deciban.study.accuracy.assessment import Assessment, assess
 from deciban.study.accuracy.measures import (
     DRAWS,
     Accuracy,
-    Settings,
+    Methods,
     from_ratios,
 )
 from deciban.study.accuracy.sample import Readings, Sample
@@ -41,10 +41,10 @@ class Verification(NamedTuple):
     """For each row, how many subjects like it each verified one speaks for."""
 
     def assess(
-        self, plain: Assessment, test: Readings, settings: Settings, rule: cutting.CutRule
+        self, plain: Assessment, test: Readings, methods: Methods, rule: cutting.CutRule
     ) -> Assessment:
         """Corrected figures and intervals, beside the counts that were seen."""
-        found = assess(self.sample, test, settings, rule)
+        found = assess(self.sample, test, methods, rule)
         shares = self._draws(test, self.sample.cross(test))
         ratios = (shares[0] / shares[0].sum(axis=0)) / (shares[1] / shares[1].sum(axis=0))
         outcomes = [
@@ -53,13 +53,13 @@ class Verification(NamedTuple):
         ]
         found = replace(found, outcomes=outcomes, uncorrected=plain)
         if found.accuracy and plain.accuracy:
-            accuracy = _with_intervals(found.accuracy, shares, settings)
+            accuracy = _with_intervals(found.accuracy, shares, methods)
             return replace(found, accuracy=replace(accuracy, counts=plain.accuracy.counts))
         if curve := found.roc:
             sides = test.at_cut(curve.cutoff, curve.higher)
             expected = curve.at_cutoff.counts.less(*curve.optimism)
             draws = self._draws(sides, np.reshape(expected, (2, 2)).T)
-            at_cutoff = _with_intervals(curve.at_cutoff, draws, settings)
+            at_cutoff = _with_intervals(curve.at_cutoff, draws, methods)
             auc = _drawn_area(curve.auc, shares)
             found = replace(found, roc=curve._replace(auc=auc, at_cutoff=at_cutoff, apparent=None))
         return found
@@ -84,7 +84,7 @@ def _drawn(estimate: Estimate, draws: Floats) -> Estimate:
     return Estimate.around(estimate.value, low, high, METHOD)
 
 
-def _with_intervals(accuracy: Accuracy, shares: Floats, settings: Settings) -> Accuracy:
+def _with_intervals(accuracy: Accuracy, shares: Floats, methods: Methods) -> Accuracy:
     (tp, fn), (fp, tn) = shares
     draws = {
         "prevalence_in_study": tp + fn,
@@ -97,7 +97,7 @@ def _with_intervals(accuracy: Accuracy, shares: Floats, settings: Settings) -> A
         "diagnostic_odds_ratio": tp * tn / (fn * fp),
     }
     estimates = {name: _drawn(getattr(accuracy, name), own) for name, own in draws.items()}
-    return from_ratios(accuracy.counts, settings.prevalence, **estimates)
+    return from_ratios(accuracy.counts, methods.prevalence, **estimates)
 
 
 def _drawn_area(auc: Estimate, shares: Floats) -> Estimate:
@@ -186,11 +186,11 @@ def _imputed(sample: Sample, strata: list[Readings]) -> tuple[Floats, Floats]:
 
 def _modelled(sample: Sample) -> Floats:
     """The chance of the condition by an additive model of the verified."""
-    from deciban.study.accuracy import terms
+    from deciban.study.accuracy import additive
 
     if sample.groups:
         sample = replace(sample, tests=[*sample.tests, sample.groups])
-    own = [terms.term_of(sample, test) for test in sample.tests]
-    fitted = terms.fit_together(own, sample.take(sample.truth >= 0))
+    own = [additive.term_of(sample, test) for test in sample.tests]
+    fitted = additive.fit_together(own, sample.take(sample.truth >= 0))
     nats = fitted.totals([term.bins(test) for term, test in zip(own, sample.tests, strict=True)])
     return np.asarray(0.5 + 0.5 * np.tanh((nats + fitted.prior) / 2))

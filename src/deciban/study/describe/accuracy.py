@@ -9,8 +9,8 @@ from deciban.stats.estimate import Estimate
 from deciban.study.accuracy.assessment import Assessment, Roc
 from deciban.study.accuracy.curves import WeightCurve
 from deciban.study.accuracy.cutting import CutRule, value_name
+from deciban.study.accuracy.measured import StudyRecord
 from deciban.study.accuracy.measures import Accuracy, information_bits, posterior, why_no_contrast
-from deciban.study.accuracy.record import StudyRecord
 from deciban.study.describe import comparing, phrases
 from deciban.study.describe.accuracy_figures import study_figures
 from deciban.study.describe.phrases import Labelled, paragraph, percent, with_interval

@@ -13,8 +13,8 @@ from deciban.report import Figure, charts, palette
 from deciban.report.figures import draw
 from deciban.study.accuracy.assessment import Assessment
 from deciban.study.accuracy.curves import WeightCurve
+from deciban.study.accuracy.measured import StudyRecord
 from deciban.study.accuracy.measures import OutcomeWeight
-from deciban.study.accuracy.record import StudyRecord
 
 MOST_ROWS, MOST_SERIES, MOST_CURVES, MOST_COMBINATIONS = 40, 7, 6, 16
 

@@ -7,8 +7,8 @@ from deciban.core.names import list_names
 from deciban.report import Block, Note, Table
 from deciban.stats.estimate import Estimate
 from deciban.study.accuracy.assessment import Assessment
+from deciban.study.accuracy.measured import StudyRecord
 from deciban.study.accuracy.paired import Combination, PairedComparison
-from deciban.study.accuracy.record import StudyRecord
 from deciban.study.case_source import DEFAULT_HYPOTHESES
 from deciban.study.describe import phrases
 from deciban.study.describe.phrases import paragraph, with_interval

@@ -6,12 +6,12 @@ from deciban.report import Document, Table
 from deciban.stats.intervals import wilson
 from deciban.study.describe import phrases
 from deciban.study.describe.phrases import paragraph, percent, with_interval
-from deciban.study.surveys import ASSURANCE, Recruitment, Survey
+from deciban.study.surveys import ASSURANCE, PrevalenceSurvey, Recruitment
 
 _LABELS = ("True prevalence", "Tested positive", "Sensitivity", "Specificity")
 
 
-def describe_prevalence(survey: Survey) -> Document:
+def describe_prevalence(survey: PrevalenceSurvey) -> Document:
     found, seen = survey.prevalence, percent(survey.apparent.value)
     sentence = f"{seen} tested positive, so {with_interval(found, percent)} have the condition."
     if found.numbers()[1] == 0:

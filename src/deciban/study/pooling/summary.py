@@ -11,7 +11,7 @@ from deciban.core.names import list_names
 from deciban.core.scale import DB_PER_NAT, Floats, db_to_probability, db_to_ratio, ratio_to_db
 from deciban.stats.estimate import Estimate
 from deciban.study.inputs import MODEL
-from deciban.study.pooling import binomial, bivariate, normal
+from deciban.study.pooling import binomial, bivariate, reitsma
 from deciban.study.pooling.bivariate import BivariateFit
 from deciban.study.pooling.studies import StudyRows
 
@@ -95,9 +95,9 @@ def fit_normal(rows: StudyRows) -> FittedModel:
         raise MODEL.error(what, "leave it out, to use the binomial model")
     added = 0.0 if rows.counts.all() else 0.5
     logits, variances = bivariate.empirical_logits(rows.counts, added)
-    fits = [normal.fit(logits, variances)]
+    fits = [reitsma.fit(logits, variances)]
     if boundary := _boundary(fits[0], variances):
-        fits.append(normal.fit(logits, variances, penalised=True))
+        fits.append(reitsma.fit(logits, variances, penalised=True))
     return FittedModel("normal", fits[0], fits, len(logits) - 1, boundary, added)
 
 

@@ -6,12 +6,12 @@ from itertools import islice
 from random import Random
 from typing import NamedTuple
 
-from deciban.web.data.outline import TOP_ROWS
+from deciban.web.data.preview import TOP_ROWS
 
 Rows = Iterator[Sequence[object]]
 
 
-class Sample(NamedTuple):
+class MadeUp(NamedTuple):
     name: str
     rows: Callable[[], Rows]
     """The headings come first."""
@@ -105,18 +105,18 @@ def spending() -> Rows:
         yield f"U{number}", arm, f"{amount:.2f}"
 
 
-def _observations(heading: str, one: Callable[[Random], object]) -> Sample:
+def _observations(heading: str, one: Callable[[Random], object]) -> MadeUp:
     def rows() -> Rows:
         draw = Random(3)
         yield [heading]
         yield from ([one(draw)] for _ in range(60))
 
-    return Sample("made-up observations.csv", rows)
+    return MadeUp("made-up observations.csv", rows)
 
 
 BY_FAMILY = {
-    "two-arm": Sample("made-up sales.csv", daily_sales),
-    "two-means": Sample("made-up revenue.csv", spending, {"column": "revenue"}),
+    "two-arm": MadeUp("made-up sales.csv", daily_sales),
+    "two-means": MadeUp("made-up revenue.csv", spending, {"column": "revenue"}),
     "bernoulli": _observations("outcome", lambda draw: _answer(draw.random() < 0.7)),
     "poisson": _observations("count", lambda draw: sum(draw.random() < 0.03 for _ in range(100))),
     "exponential": _observations("minutes", lambda draw: round(0.1 + draw.expovariate(1 / 15), 1)),

@@ -11,7 +11,7 @@ from deciban.core.formatting import printable
 from deciban.tables import HeldFile, open_table
 from deciban.tables.inputs import Reading
 from deciban.web import limits
-from deciban.web.data.outline import Outline
+from deciban.web.data.preview import Preview
 from deciban.web.fields import Fields
 
 MOST_READINGS = 2
@@ -35,11 +35,11 @@ class Upload:
             return self.file.sheets
         return []
 
-    def _outline(self, sheet: str, encoding: str, keep_empty_rows: bool) -> Outline:
+    def _outline(self, sheet: str, encoding: str, keep_empty_rows: bool) -> Preview:
         if self.data.startswith(_GZIP):  # Its size is not known until it has been unpacked.
             raise DecibanError("the file is compressed", hint="unpack it first", file=self.name)
         reading: Reading = {"sheet": sheet or None, "encoding": encoding or None}
-        return Outline(open_table(self.file, keep_empty_rows=keep_empty_rows, **reading))
+        return Preview(open_table(self.file, keep_empty_rows=keep_empty_rows, **reading))
 
 
 class Uploads:

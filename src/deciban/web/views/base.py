@@ -10,7 +10,7 @@ from deciban.core.errors import DecibanError
 from deciban.core.progress import Progress
 from deciban.report import Document, Result, Table
 from deciban.web import controls
-from deciban.web.controls import Part
+from deciban.web.controls import FormPart
 from deciban.web.data.uploads import Uploads
 from deciban.web.fields import Fields
 from deciban.web.rendering import as_label, render
@@ -74,7 +74,7 @@ class View(ABC):
         return Fields()
 
     @abstractmethod
-    def form(self, fields: Fields) -> Sequence[Part]:
+    def form(self, fields: Fields) -> Sequence[FormPart]:
         """The parts that these fields call for."""
 
     @abstractmethod

@@ -20,10 +20,10 @@ from deciban.web.controls import (
     Button,
     Choice,
     Fold,
+    FormPart,
     Notation,
-    Part,
     Switch,
-    Text,
+    TextBox,
     Toolbar,
     own_input,
 )
@@ -35,7 +35,7 @@ FIRST_EXAMPLE = "mammogram"
 UNNAMED = "case.yaml"
 
 _VARIES = Switch(own_input("varies", "Vary the figures"))
-_RANGE = Text(own_input("range", "Over the range", "Of one figure. May be blank."), "70% to 99%")
+_RANGE = TextBox(own_input("range", "Over the range", "Of one figure. May be blank."), "70% to 99%")
 
 
 @cache
@@ -53,8 +53,8 @@ class CaseView(View):
     def start(self) -> Fields:
         return _example(FIRST_EXAMPLE)
 
-    def form(self, fields: Fields) -> list[Part]:
-        parts: list[Part] = [_VARIES]
+    def form(self, fields: Fields) -> list[FormPart]:
+        parts: list[FormPart] = [_VARIES]
         if _VARIES.value(fields):
             with suppress(DecibanError):
                 names = [dial.name for dial in dials(self.result(fields))]

@@ -10,27 +10,27 @@ from deciban.learn.score.inputs import ROW
 from deciban.report import Result
 from deciban.tables import HeldFile
 from deciban.tables.inputs import READING
-from deciban.web.controls import Button, Choice, EachColumn, Fold, Part, Switch, Text, Ticks
+from deciban.web.controls import Button, Choice, EachColumn, Fold, FormPart, Switch, TextBox, Ticks
 from deciban.web.data import samples
-from deciban.web.data.outline import Outline
-from deciban.web.data.samples import Sample
+from deciban.web.data.preview import Preview
+from deciban.web.data.samples import MadeUp
 from deciban.web.fields import Fields
 from deciban.web.views.base import Download, File, Parcel
 from deciban.web.views.models import model_report
-from deciban.web.views.tables import Options, TableView, column, needed_column
+from deciban.web.views.table_view import Options, TableView, column, needed_column
 
 _TRENDS = {"": "Any", "increasing": "Rising", "decreasing": "Falling"}
 
 
 class LearnView(TableView):
     name, label, purpose = "learn", "Learn", "Learn from past cases"
-    sample = Sample("made-up patients.csv", samples.patients)
+    sample = MadeUp("made-up patients.csv", samples.patients)
     wanted = "one row for each past case: what was known, and how it ended"
 
-    def guesses(self, fields: Fields, table: Outline) -> dict[str, str]:
+    def guesses(self, fields: Fields, table: Preview) -> dict[str, str]:
         return {} if fields["target"] in table.columns else {"target": table.outcome()}
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         target = needed_column(inputs.TARGET, table.columns)
         others = [name for name in table.columns if name != target.value(fields)]
         late = "Such as anything that was recorded only once the outcome was known."
@@ -38,7 +38,7 @@ class LearnView(TableView):
             target,
             Choice(POSITIVE, table.levels(target.value(fields)), "Automatic"),
             Switch(compact.COMPACT),
-            Fold("A scale of points", [Text(each) for each in SCALE]),
+            Fold("A scale of points", [TextBox(each) for each in SCALE]),
             Fold(inputs.IGNORE.label, [Ticks(inputs.IGNORE, others, help=late)]),
             Fold(
                 "What a row stands for",
@@ -47,21 +47,21 @@ class LearnView(TableView):
                     column(WEIGHT, others),
                     column(inputs.SPLIT_BY, others, "Automatic"),
                     Switch(inputs.INDEPENDENT),
-                    Text(PRIOR, "2%"),
+                    TextBox(PRIOR, "2%"),
                 ],
             ),
             Fold(
                 "Test it on later cases",
-                [column(inputs.HOLDOUT_BY, others), Text(inputs.HOLDOUT_FROM)],
+                [column(inputs.HOLDOUT_BY, others), TextBox(inputs.HOLDOUT_FROM)],
             ),
             Fold(
                 "Bins, trends and pairs",
                 [
-                    *map(Text, (compact.MAX_COLUMNS, inputs.MAX_BINS, compact.MAX_LEVELS)),
-                    Text(compact.MIN_BIN_SHARE),
+                    *map(TextBox, (compact.MAX_COLUMNS, inputs.MAX_BINS, compact.MAX_LEVELS)),
+                    TextBox(compact.MIN_BIN_SHARE),
                     Choice(compact.TRENDS, compact.TREND_CHOICES, "As usual"),
                     Choice(compact.SIGNS, compact.SIGN_CHOICES, "As usual"),
-                    Text(inputs.PAIRS),
+                    TextBox(inputs.PAIRS),
                     EachColumn(inputs.MONOTONE, others, _TRENDS, help="Of a number’s weight."),
                     EachColumn(inputs.BINS, others, help="Edges: 30,50. Or groups: a+b,c+d."),
                     EachColumn(inputs.SPECIAL, others),

@@ -34,24 +34,24 @@ from deciban.web.controls import (
     Chooser,
     EachColumn,
     Fold,
-    Part,
+    FormPart,
     Section,
     Segments,
     Switch,
-    Text,
+    TextBox,
     Toolbar,
     own_input,
     values,
 )
 from deciban.web.data import samples
-from deciban.web.data.outline import Outline
-from deciban.web.data.samples import Sample
+from deciban.web.data.preview import Preview
+from deciban.web.data.samples import MadeUp
 from deciban.web.data.uploads import Upload
 from deciban.web.fields import NO_VALUE, Fields
 from deciban.web.rendering import as_label
 from deciban.web.views.base import MOST_REMEMBERED, Action, Download, File, View
 from deciban.web.views.scored import ScoredView
-from deciban.web.views.tables import Options, TableView, column, needed_column
+from deciban.web.views.table_view import Options, TableView, column, needed_column
 
 _AUDITED = Segments(
     own_input("audited", "What to audit"),
@@ -59,11 +59,11 @@ _AUDITED = Segments(
     steers=True,
 )
 _SCORING = [
-    Text(REASONS, "3"),
+    TextBox(REASONS, "3"),
     Switch(LEDGER),
-    Text(PRIOR, "2%"),
-    Text(TEMPER, "0.5"),
-    Text(PREFIX),
+    TextBox(PRIOR, "2%"),
+    TextBox(TEMPER, "0.5"),
+    TextBox(PREFIX),
 ]
 _OF_ROWS = [*_SCORING, Switch(ALLOW_UNSEEN)]
 
@@ -76,7 +76,7 @@ def _loaded(upload: Upload) -> Scorecard:
 
 @cache
 def _sample_model() -> bytes:
-    return fit_scorecard(Sample("", samples.patients).data(), "pneumonia").to_bytes()
+    return fit_scorecard(MadeUp("", samples.patients).data(), "pneumonia").to_bytes()
 
 
 def model_report(result: Result) -> Download:
@@ -112,14 +112,14 @@ class HasModel(View):
 
 class ScoreView(HasModel, ScoredView):
     name, label, purpose = "score", "Score", "Score new rows"
-    sample = Sample("made-up new patients.csv", samples.later_patients)
+    sample = MadeUp("made-up new patients.csv", samples.later_patients)
     wanted = "the columns that the model was learnt from"
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         return [self.model_chooser(fields), *super().form(fields)]
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
-        return [Text(ROW, "1"), Fold("What is added to each row", _OF_ROWS)]
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
+        return [TextBox(ROW, "1"), Fold("What is added to each row", _OF_ROWS)]
 
     def compute(self, fields: Fields, table: HeldFile, options: Options, tick: Progress) -> Result:
         if row := options.get(ROW.name):
@@ -142,14 +142,14 @@ class ScoreView(HasModel, ScoredView):
 
 class AuditView(HasModel, TableView):
     name, label, purpose = "audit", "Audit", "Check scores against the truth"
-    sample = Sample("made-up new patients.csv", samples.later_patients)
+    sample = MadeUp("made-up new patients.csv", samples.later_patients)
     wanted = "later cases, and how each ended"
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         model = [] if _AUDITED.value(fields) else [self.model_chooser(fields)]
         return [_AUDITED, *model, *super().form(fields)]
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         columns = table.columns
         periods = Choice(audits.PERIOD, audits.PERIODS, "Automatic", help="If that holds dates.")
         counts = [column(COUNT, columns), column(WEIGHT, columns)]
@@ -157,7 +157,7 @@ class AuditView(HasModel, TableView):
         shared = [
             Fold("By period or segment", [column(audits.BY, columns), periods]),
             Fold("What a row stands for", [*counts, subjects, Switch(INDEPENDENT)]),
-            Fold("Adjustments", [Text(PRIOR, "2%"), Text(TEMPER, "0.5")]),
+            Fold("Adjustments", [TextBox(PRIOR, "2%"), TextBox(TEMPER, "0.5")]),
         ]
         if not _AUDITED.value(fields):
             return [column(audits.TRUTH, columns, "Automatic"), Switch(audits.DRIFT_ONLY), *shared]
@@ -169,7 +169,7 @@ class AuditView(HasModel, TableView):
             Choice(audits.AGAINST, table.levels(truth.value(fields)), "All the others", help=""),
             Choice(audits.DB, columns, "Choose…", required=True, help="The system’s scores."),
             unit,
-            *(map(Text, SCALE) if unit.value(fields) == "points" else ()),
+            *(map(TextBox, SCALE) if unit.value(fields) == "points" else ()),
             *shared,
         ]
 
@@ -191,7 +191,7 @@ class AuditView(HasModel, TableView):
 class ModelView(HasModel):
     name, label, purpose = "model", "Open and export", "Read and export a model"
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         if not self.uploads.find(fields["model"]):
             sample = Toolbar([Button("Try the sample", "action", "sample")])
             return [self.model_chooser(fields), sample]
@@ -200,7 +200,7 @@ class ModelView(HasModel):
             columns = [term.name for term in self.card(fields).columns]
         query = [
             Choice(sql.DIALECT, list(ENGINES), help=""),
-            Text(sql.TABLE, "cases"),
+            TextBox(sql.TABLE, "cases"),
             Switch(sql.LOWER_CASE),
             Fold("If its columns have other names", [EachColumn(sql.COLUMNS, columns, help="")]),
         ]

@@ -11,14 +11,14 @@ from deciban.core.progress import Progress
 from deciban.report import Result
 from deciban.tables import HeldFile
 from deciban.tables.scored import LEDGER, PREFIX
-from deciban.web.controls import Chooser, Fold, Part, Switch, Text
+from deciban.web.controls import Chooser, Fold, FormPart, Switch, TextBox
 from deciban.web.data import samples
-from deciban.web.data.outline import Outline
-from deciban.web.data.samples import Sample
+from deciban.web.data.preview import Preview
+from deciban.web.data.samples import MadeUp
 from deciban.web.fields import NO_VALUE, Fields
 from deciban.web.views.base import MOST_REMEMBERED, Action
 from deciban.web.views.scored import ScoredView
-from deciban.web.views.tables import Options
+from deciban.web.views.table_view import Options
 
 _parsed = lru_cache(MOST_REMEMBERED)(parse_case)
 
@@ -27,7 +27,7 @@ class PeopleView(ScoredView):
     """The field `case` holds the text of a case file."""
 
     name, label, purpose = "people", "A spreadsheet of people", "Weigh a case for every row"
-    sample = Sample("made-up ward.csv", samples.ward, {"case": example_text("treat-or-test")})
+    sample = MadeUp("made-up ward.csv", samples.ward, {"case": example_text("treat-or-test")})
     wanted = "one row for each person, and a column for each finding of the case"
     has_weights = False
 
@@ -39,7 +39,7 @@ class PeopleView(ScoredView):
             fields["case"] = upload.text()
         return focus
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         told = ""
         if fields["case"]:
             case = _parsed(fields["case"])
@@ -47,8 +47,8 @@ class PeopleView(ScoredView):
         help = "One that you saved. Or send the open case here from One case."
         return [Chooser("saved", "case", ".yaml,.yml,.json", help, told), *super().form(fields)]
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
-        return [Fold("What is added to each row", [Switch(LEDGER), Text(PREFIX)])]
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
+        return [Fold("What is added to each row", [Switch(LEDGER), TextBox(PREFIX)])]
 
     def score(
         self, fields: Fields, table: HeldFile, options: Options, path: Path, tick: Progress

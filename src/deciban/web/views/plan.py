@@ -3,7 +3,16 @@
 from deciban.sequential import FAMILIES, Plan, inputs
 from deciban.sequential.api import plan
 from deciban.sequential.families.family import Family
-from deciban.web.controls import Button, Choice, Part, Section, Switch, Text, Toolbar, own_input
+from deciban.web.controls import (
+    Button,
+    Choice,
+    FormPart,
+    Section,
+    Switch,
+    TextBox,
+    Toolbar,
+    own_input,
+)
 from deciban.web.fields import Fields
 from deciban.web.views.base import Action, Download, File, Parcel, View
 
@@ -37,11 +46,11 @@ class PlanView(View):
             fields.update(_example(_family(fields)), beta="")
         return super().act(fields, action)
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         family = _family(fields)
         return [
             _FAMILY,
-            *(Text(each, wide=len(fields[each.name]) > 16) for each in family.inputs),
+            *(TextBox(each, wide=len(fields[each.name]) > 16) for each in family.inputs),
             Section("When to stop", _stopping(fields, family)),
             Toolbar(
                 [
@@ -71,27 +80,30 @@ def _example(family: type[Family]) -> dict[str, str]:
     return dict(zip(names, family.example, strict=True))
 
 
-def _stopping(fields: Fields, family: type[Family]) -> list[Part]:
+def _stopping(fields: Fields, family: type[Family]) -> list[FormPart]:
     """The rules that this family can follow, and the inputs of the one that is chosen."""
-    alpha, most = Text(inputs.ALPHA), Text(inputs.MAX_N)
-    errors: list[Part] = [alpha]
+    alpha, most = TextBox(inputs.ALPHA), TextBox(inputs.MAX_N)
+    errors: list[FormPart] = [alpha]
     if family.has_walk or family.has_arms:
-        errors.append(Text(inputs.BETA))
-    weights: list[Part] = [Text(inputs.UPPER), *([Text(inputs.LOWER)] if family.has_walk else [])]
+        errors.append(TextBox(inputs.BETA))
+    weights: list[FormPart] = [
+        TextBox(inputs.UPPER),
+        *([TextBox(inputs.LOWER)] if family.has_walk else []),
+    ]
     closed = [Switch(inputs.CLOSED)] if family.has_walk else []
     rules = {"As soon as the error rates allow": [*errors, most, *closed]}
     if family.has_walk or family.has_arms:
         spending = Choice(inputs.SPENDING, {"pocock": "All alike"}, "Strict at first", help="")
         rules["At a few planned looks"] = [
-            Text(inputs.LOOKS, required=True),
+            TextBox(inputs.LOOKS, required=True),
             spending,
             *errors,
             most,
         ]
     if family.has_walk:
-        rules["Never: watch for a change"] = [Text(inputs.CHANGE, required=True)]
+        rules["Never: watch for a change"] = [TextBox(inputs.CHANGE, required=True)]
     rules["At a weight of evidence"] = [*weights, most]
     if family.has_posterior:
-        rules["When sure enough"] = [Text(inputs.PRIOR), Text(inputs.POSTERIOR), most]
+        rules["When sure enough"] = [TextBox(inputs.PRIOR), TextBox(inputs.POSTERIOR), most]
     rule = Choice(_RULE, list(rules), wide=True, steers=True)
     return [rule, *rules[rule.value(fields)]]

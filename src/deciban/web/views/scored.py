@@ -10,7 +10,7 @@ from deciban.tables import HeldFile
 from deciban.web.controls import Button
 from deciban.web.fields import Fields
 from deciban.web.views.base import Download, File
-from deciban.web.views.tables import Options, TableView
+from deciban.web.views.table_view import Options, TableView
 
 
 class ScoredView(TableView):

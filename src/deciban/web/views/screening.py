@@ -15,10 +15,10 @@ from deciban.web.case_form.opening import read_form
 from deciban.web.controls import (
     Button,
     Fold,
+    FormPart,
     Notation,
-    Part,
     Slider,
-    Text,
+    TextBox,
     Toolbar,
     own_input,
     values,
@@ -41,16 +41,16 @@ _SLIDERS = [
     Slider(inputs.SPECIFICITY, tuple(_RATES), required=True),
 ]
 _WORDS = [
-    Text(own_input("question", "Question"), wide=True),
-    Text(own_input("condition", "What the test looks for"), required=True),
-    Text(own_input("absence", "Its opposite"), required=True),
+    TextBox(own_input("question", "Question"), wide=True),
+    TextBox(own_input("condition", "What the test looks for"), required=True),
+    TextBox(own_input("absence", "Its opposite"), required=True),
 ]
 _SECOND = [
-    Text(replace(rate, name=f"second_{rate.name}", label=f"Second {rate.name}"), "95%")
+    TextBox(replace(rate, name=f"second_{rate.name}", label=f"Second {rate.name}"), "95%")
     for rate in (inputs.SENSITIVITY, inputs.SPECIFICITY)
 ]
-_POPULATION = Text(inputs.POPULATION, "10,000")
-_AIMS = [Text(inputs.TARGET_PPV, "50%"), Text(inputs.COST), Text(inputs.COST_PER_NINE)]
+_POPULATION = TextBox(inputs.POPULATION, "10,000")
+_AIMS = [TextBox(inputs.TARGET_PPV, "50%"), TextBox(inputs.COST), TextBox(inputs.COST_PER_NINE)]
 
 _FIELD_OF = {
     "prior": "prevalence",
@@ -77,7 +77,7 @@ class ScreeningView(View):
                 fields.replace(_lesson(name))
         return super().act(fields, action)
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         titles = {name: name.replace("-", " ").capitalize() for name in LESSONS}
         unrelated = "A second test, whose mistakes have nothing to do with the first one’s."
         return [

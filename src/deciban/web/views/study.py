@@ -17,24 +17,24 @@ from deciban.web.controls import (
     Choice,
     EachColumn,
     Fold,
+    FormPart,
+    FourCells,
     Notation,
-    Part,
-    Text,
+    TextBox,
     Ticks,
     Toolbar,
-    TwoByTwo,
 )
 from deciban.web.data import samples
-from deciban.web.data.outline import Outline
-from deciban.web.data.samples import Sample
+from deciban.web.data.preview import Preview
+from deciban.web.data.samples import MadeUp
 from deciban.web.fields import Fields
 from deciban.web.views.base import Download, File, Parcel, View
-from deciban.web.views.tables import Options, TableView, column, needed_column
+from deciban.web.views.table_view import Options, TableView, column, needed_column
 
 MOST_TESTS_GUESSED = 3
 _COUNT_HEADINGS = ("count", "n", "frequency")
 
-_PREVALENCE = Text(inputs.PREVALENCE, "2%")
+_PREVALENCE = TextBox(inputs.PREVALENCE, "2%")
 _INTERVALS = Fold(
     "Kinds of interval",
     [
@@ -77,11 +77,11 @@ class CountsView(StudyView):
     def start(self) -> Fields:
         return Fields(name="new test", tp="90", fn="10", fp="45", tn="255")
 
-    def form(self, fields: Fields) -> list[Part]:
-        cells = [Text(cell, required=True) for cell in inputs.CELLS]
+    def form(self, fields: Fields) -> list[FormPart]:
+        cells = [TextBox(cell, required=True) for cell in inputs.CELLS]
         return [
-            TwoByTwo("How many people were in each group?", cells),
-            Text(inputs.NAME, steers=True),
+            FourCells("How many people were in each group?", cells),
+            TextBox(inputs.NAME, steers=True),
             _PREVALENCE,
             _INTERVALS,
             Toolbar(_TO_CASE),
@@ -93,10 +93,10 @@ class CountsView(StudyView):
 
 class SubjectsView(StudyView, TableView):
     name, label, purpose = "subjects", "A file of people", "Measure and compare tests"
-    sample = Sample("made-up study.csv", samples.subjects)
+    sample = MadeUp("made-up study.csv", samples.subjects)
     wanted = "one row for each person: the truth, and what each test said"
 
-    def guesses(self, fields: Fields, table: Outline) -> dict[str, str]:
+    def guesses(self, fields: Fields, table: Preview) -> dict[str, str]:
         truth = fields["truth"] if fields["truth"] in table.columns else table.outcome()
         if not truth or Ticks(inputs.TESTS, table.columns).value(fields):
             return {"truth": truth}
@@ -106,7 +106,7 @@ class SubjectsView(StudyView, TableView):
             tests = []
         return {"truth": truth, "count": count, **{f"tests.{test}": "yes" for test in tests}}
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         truth = needed_column(inputs.TRUTH, table.columns)
         others = [name for name in table.columns if name != truth.value(fields)]
         tests = Ticks(inputs.TESTS, others, required=True, help="Tick two or more to compare them.")
@@ -131,13 +131,13 @@ class SubjectsView(StudyView, TableView):
 
 class PoolView(StudyView, TableView):
     name, label, purpose = "pool", "Several studies", "Pool studies of one test"
-    sample = Sample("made-up review.csv", samples.studies, {"name": "new test"})
+    sample = MadeUp("made-up review.csv", samples.studies, {"name": "new test"})
     wanted = "one row for each study, and its counts under tp, fn, fp and tn"
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         models = Choice(inputs.MODEL, {"normal": "Normal"}, "Binomial")
         groups = [column(each, table.columns) for each in (inputs.BY, inputs.COVARIATE)]
-        return [Text(inputs.NAME), *groups, Fold("Method", [models])]
+        return [TextBox(inputs.NAME), *groups, Fold("Method", [models])]
 
     def buttons(self, fields: Fields) -> list[Button]:
         return _TO_CASE
@@ -153,10 +153,10 @@ class PrevalenceView(StudyView):
     def start(self) -> Fields:
         return Fields(positive="150 of 1000", sensitivity="90 of 100", specificity="190 of 200")
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         given = (inputs.POSITIVES, inputs.SENSITIVITY, inputs.SPECIFICITY)
         to_case = Button("Start a case with this prior", "send", "case", "primary")
-        return [*(Text(each, required=True) for each in given), Notation(), Toolbar([to_case])]
+        return [*(TextBox(each, required=True) for each in given), Notation(), Toolbar([to_case])]
 
     def solve(self, fields: Fields) -> Result:
         return estimate_prevalence(**self.values(fields))
@@ -169,15 +169,15 @@ class SizeView(View):
     def start(self) -> Fields:
         return Fields(sensitivity="90%", specificity="95%", prevalence="20%", within="5%")
 
-    def form(self, fields: Fields) -> list[Part]:
-        rates = [Text(inputs.SENSITIVITY), Text(inputs.SPECIFICITY)]
-        return [*rates, Text(inputs.STUDY_PREVALENCE), Text(inputs.WITHIN)]
+    def form(self, fields: Fields) -> list[FormPart]:
+        rates = [TextBox(inputs.SENSITIVITY), TextBox(inputs.SPECIFICITY)]
+        return [*rates, TextBox(inputs.STUDY_PREVALENCE), TextBox(inputs.WITHIN)]
 
     def solve(self, fields: Fields) -> Result:
         return study_size(**self.values(fields))
 
 
-def _about_results(table: Outline, tests: list[str]) -> Iterator[Part]:
+def _about_results(table: Preview, tests: list[str]) -> Iterator[FormPart]:
     """What can be said of measurements, and of words that are not yes or no."""
     numbers = [test for test in tests if table.is_measurement(test)]
     words = {test: table.levels(test) for test in tests if test not in numbers}
@@ -188,7 +188,9 @@ def _about_results(table: Outline, tests: list[str]) -> Iterator[Part]:
         yield EachColumn(inputs.ORDER, list(words), example="low, medium, high")
         yield Ticks(inputs.TEST_POSITIVE, list(dict.fromkeys(chain(*words.values()))))
     if numbers or words:
-        yield Fold("Choose a cut-off", [Text(inputs.MIN_SENSITIVITY), Text(inputs.MIN_SPECIFICITY)])
+        yield Fold(
+            "Choose a cut-off", [TextBox(inputs.MIN_SENSITIVITY), TextBox(inputs.MIN_SPECIFICITY)]
+        )
 
 
 def _several(text: str) -> list[str]:

@@ -19,21 +19,21 @@ from deciban.web.controls import (
     Chooser,
     EachColumn,
     Fold,
+    FormPart,
     Lines,
-    Part,
     Segments,
     Switch,
-    Text,
+    TextBox,
     Toolbar,
     own_input,
 )
 from deciban.web.data import samples
-from deciban.web.data.outline import Outline
-from deciban.web.data.samples import Sample
+from deciban.web.data.preview import Preview
+from deciban.web.data.samples import MadeUp
 from deciban.web.data.typed import has_headings, typed_values
 from deciban.web.fields import Fields
 from deciban.web.views.base import MOST_REMEMBERED, Action
-from deciban.web.views.tables import Options, TableView
+from deciban.web.views.table_view import Options, TableView
 
 _SOURCE = Segments(
     own_input("source", "Where the results are"),
@@ -64,7 +64,7 @@ def _loaded(text: str) -> Plan:
         return load_plan(text.encode())
 
 
-def _heading(table: Outline, role: Input[Any]) -> Choice:
+def _heading(table: Preview, role: Input[Any]) -> Choice:
     help = "What each unit did, or how many did it." if role is inputs.COLUMN else None
     return Choice(role, table.columns, "Automatic", help=help)
 
@@ -79,7 +79,7 @@ class WatchView(TableView):
     def start(self) -> Fields:
         return Fields(plan=_first_plan())
 
-    def sample_for(self, fields: Fields) -> Sample:
+    def sample_for(self, fields: Fields) -> MadeUp:
         return samples.BY_FAMILY[self._family(fields).name]
 
     def act(self, fields: Fields, action: Action) -> str | None:
@@ -90,21 +90,21 @@ class WatchView(TableView):
                 fields["plan"] = load_plan(upload.data).dumps().decode()
         elif action.words == ["typed", "sample"]:
             sample = self.sample_for(fields)
-            table = Outline(open_table(sample.data()))
+            table = Preview(open_table(sample.data()))
             fields.update({_TYPED.name: sample.data().decode(), **sample.choices})
             fields.update(self.guesses(fields, table))
         return focus
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         told = "The plan: " + _loaded(fields["plan"]).describe().sentence
-        head: list[Part] = [Chooser("saved", "plan", ".json", "", told), _SOURCE]
+        head: list[FormPart] = [Chooser("saved", "plan", ".json", "", told), _SOURCE]
         if not self._is_typed(fields):
             return [*head, *super().form(fields)]
-        layout = self._layout(fields, lambda role: Text(role, "its heading"))
+        layout = self._layout(fields, lambda role: TextBox(role, "its heading"))
         sample = Toolbar([Button("Try made-up ones", "action", "typed sample", "quiet")])
         return [*head, _TYPED, Fold("If you pasted a table", layout), sample]
 
-    def guesses(self, fields: Fields, table: Outline) -> dict[str, str]:
+    def guesses(self, fields: Fields, table: Preview) -> dict[str, str]:
         """Of two columns of counts, one whose heading says that it counts the units."""
         trials = table.named(_TRIAL_WORDS)
         others = {*trials, *table.named(["day", "week"]), *filter(table.is_id, table.columns)}
@@ -114,7 +114,7 @@ class WatchView(TableView):
             return {}
         return {inputs.TRIALS.name: trials[0], inputs.COLUMN.name: rest[0]}
 
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         return self._layout(fields, partial(_heading, table), table)
 
     def invitation(self, fields: Fields) -> str:
@@ -143,8 +143,8 @@ class WatchView(TableView):
         return watch(_loaded(fields["plan"]), table, **options, progress=tick)
 
     def _layout(
-        self, fields: Fields, pick: Callable[[Input[Any]], Part], table: Outline | None = None
-    ) -> list[Part]:
+        self, fields: Fields, pick: Callable[[Input[Any]], FormPart], table: Preview | None = None
+    ) -> list[FormPart]:
         """`pick` makes the control that names a column."""
         family = self._family(fields)
         figures = [inputs.COLUMN]
@@ -164,7 +164,7 @@ class WatchView(TableView):
                 columns = {"": "Choose…"} | {name: name for name in table.columns}
                 first = [EachColumn(role, family.arms, columns, help="") for role in figures]
             else:
-                first += [pick(inputs.ARM), Text(inputs.CONTROL)]
+                first += [pick(inputs.ARM), TextBox(inputs.CONTROL)]
             first += [_BY_ARM] if table else []
         if _loaded(fields["plan"]).terms.looks:
             rest.append(Switch(inputs.PAST_FUTILITY))

@@ -13,8 +13,8 @@ from deciban.core.names import fold, list_names, match_name
 from deciban.core.notation import MAX_COUNT
 from deciban.core.scale import Floats
 from deciban.core.undone import NOT_DONE
-from deciban.study.accuracy import columns, cutting
-from deciban.study.accuracy.columns import MAX_OUTCOMES, MOST_GRADES, Labels
+from deciban.study.accuracy import answers, cutting
+from deciban.study.accuracy.answers import MAX_OUTCOMES, MOST_GRADES, Labels
 from deciban.study.accuracy.measures import why_no_contrast
 from deciban.study.accuracy.sample import Readings, Sample
 from deciban.study.case_source import DEFAULT_HYPOTHESES
@@ -44,7 +44,7 @@ class Request(NamedTuple):
     """The columns whose kinds were given."""
 
 
-class Subjects:
+class SubjectReader:
     """Reads a table into its `sample`, and notes each choice that it made."""
 
     def __init__(self, table: Table, request: Request) -> None:
@@ -55,18 +55,18 @@ class Subjects:
         self.batch = table.read(column for column in table.columns if column not in roles.rest)
         weights = self._weights(roles.column(COUNT))
         truth = roles.columns(TRUTH)[0]
-        self.truth = columns.read_truth(self.batch, truth, request.positive, weights)
+        self.truth = answers.read_truth(self.batch, truth, request.positive, weights)
         self.sample = Sample(self.truth.codes, weights)
         if not self.sample.size(self.truth.codes >= 0):
             raise table.error("the truth is missing for every subject", "fill it in", truth)
         self.cuts = _by_test(CUTS, request.cuts, names)
         self.orders = _by_test(ORDER, request.orders, names)
-        self.notes = [columns.truth_note(self.truth)]
+        self.notes = [answers.truth_note(self.truth)]
         self._unused = set(request.test_positive)
         tests = [self._read(name) for name in names]
         self._refuse_unused(tests)
         groups = (
-            Readings(by, "categories", *columns.read_labels(self.batch, by, weights))
+            Readings(by, "categories", *answers.read_labels(self.batch, by, weights))
             if by
             else None
         )
@@ -86,7 +86,7 @@ class Subjects:
         return DEFAULT_HYPOTHESES
 
     def _weights(self, column: str | None) -> Floats | None:
-        weights = columns.read_counts(self.batch, column) if column else None
+        weights = answers.read_counts(self.batch, column) if column else None
         total = self.batch.rows if weights is None else weights.sum()
         if not total:
             raise self.table.error("there are no subjects", "give a row for each, below the header")
@@ -97,7 +97,7 @@ class Subjects:
     def _read(self, name: str) -> Readings:
         if name not in self.orders and not self.table.order(name) and self._is_numeric(name):
             return self._numeric(name)
-        labels = columns.read_labels(self.batch, name, self.sample.weights, NOT_DONE)
+        labels = answers.read_labels(self.batch, name, self.sample.weights, NOT_DONE)
         test = Readings(name, "categories", *labels)
         counts = self.sample.cross(test)
         if not counts.any():
@@ -106,7 +106,7 @@ class Subjects:
         is_merged = any(find_class(label, labels.names) for label in self.request.test_positive)
         if len(order) > 2 and not is_merged:
             return self._rating(name, labels, order)
-        positive = columns.positive_result(labels.names, self.request.test_positive, self.truth)
+        positive = answers.positive_result(labels.names, self.request.test_positive, self.truth)
         if positive is None and len(labels.names) == 2:
             positive = find_class(order[-1], labels.names) if order else self._telling(test, counts)
         if positive is None and len(labels.names) > 2:

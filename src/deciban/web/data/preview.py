@@ -25,7 +25,7 @@ def _as_written(cell: object) -> str:
     return cell if isinstance(cell, str) else level_text(cell) or ""
 
 
-class Outline:
+class Preview:
     def __init__(self, table: Table) -> None:
         self._table, self.columns = table, list(table.columns)
         across = len(self.columns)

@@ -14,7 +14,7 @@ from deciban.study.accuracy import paired
 from deciban.study.accuracy.assessment import Assessment, assess
 from deciban.study.accuracy.cutting import CutRule
 from deciban.study.accuracy.measures import (
-    Settings,
+    Methods,
     TwoByTwo,
 )
 from deciban.study.accuracy.paired import Combination, Correlation, PairedComparison
@@ -97,29 +97,29 @@ class StudyRecord:
         )
 
 
-def measure_study(seen: Sample, settings: Settings, rule: CutRule) -> StudyRecord:
+def measure_study(seen: Sample, methods: Methods, rule: CutRule) -> StudyRecord:
     verification = correct_verification(seen)
     sample, tests = verification.sample if verification else seen, {}
     known = seen.size(seen.truth >= 0)
     for test, own in zip(seen.tests, sample.tests, strict=True):
-        found = assess(seen, test, settings, rule)
+        found = assess(seen, test, methods, rule)
         if verification:
-            found = _as_seen(verification.assess(found, own, settings, rule), seen, test)
+            found = _as_seen(verification.assess(found, own, methods, rule), seen, test)
         tests[test.name] = replace(found, missing=int(known - sum(found.sizes)))
     pairs = [_compare(sample, seen, at, tests) for at in combinations(range(len(tests)), 2)]
     correlations = list(_correlations(sample, tests))
     level = FALSE_CLAIMS / 2 if correlations else FALSE_CLAIMS
     clear = [pair for pair in correlations if pair.p_value < level / len(correlations)]
-    joint, why_no_joint = _joint(sample, seen, settings, level) if len(tests) > 1 else ([], None)
+    joint, why_no_joint = _joint(sample, seen, methods, level) if len(tests) > 1 else ([], None)
     return StudyRecord(
         tests,
-        settings.prevalence,
+        methods.prevalence,
         missing_truth=int(seen.size(seen.truth < 0)),
         comparisons=[comparison for comparison in pairs if comparison],
         joint=joint,
         why_no_joint=why_no_joint,
         correlated=max(clear, key=lambda pair: abs(pair.value), default=None),
-        subgroups=measure_subgroups(sample, seen, tests, settings),
+        subgroups=measure_subgroups(sample, seen, tests, methods),
         rule=rule,
         sample=sample,
     )
@@ -146,7 +146,7 @@ def _correlations(sample: Sample, tests: Mapping[str, Assessment]) -> Iterator[C
 
 
 def _joint(
-    sample: Sample, seen: Sample, settings: Settings, level: float
+    sample: Sample, seen: Sample, methods: Methods, level: float
 ) -> tuple[list[Combination], str | None]:
     """The combinations of results, or the reason that there are none."""
     outcomes = [test.outcomes for test in sample.tests]
@@ -156,7 +156,7 @@ def _joint(
     if not counts.reshape(-1, 2).sum(axis=0).all():
         return [], NO_COMPLETE_GROUP
     shown = counts if sample is seen else seen.cross(*seen.tests)
-    return paired.combine(outcomes, counts, shown, settings, level), None
+    return paired.combine(outcomes, counts, shown, methods, level), None
 
 
 def _compare(

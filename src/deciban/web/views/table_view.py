@@ -17,13 +17,13 @@ from deciban.web.controls import (
     Chooser,
     EachColumn,
     Fold,
-    Part,
+    FormPart,
     Picture,
     Ticks,
     Toolbar,
 )
-from deciban.web.data.outline import Outline
-from deciban.web.data.samples import Sample
+from deciban.web.data.preview import Preview
+from deciban.web.data.samples import MadeUp
 from deciban.web.data.uploads import Upload, Uploads
 from deciban.web.fields import Fields
 from deciban.web.views.base import Action, Download, File, View
@@ -50,7 +50,7 @@ class TableView(View):
     The work may be long, so it shows its progress, and can be stopped.
     """
 
-    sample: ClassVar[Sample]
+    sample: ClassVar[MadeUp]
     wanted: ClassVar[str]
     """What the table should hold, to follow "Choose a table with"."""
     keeps_empty_rows: ClassVar[bool] = False
@@ -61,20 +61,20 @@ class TableView(View):
         self._work = Work[Result]()
 
     @abstractmethod
-    def choices(self, fields: Fields, table: Outline) -> list[Part]:
+    def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         """The parts that follow the table."""
 
     @abstractmethod
     def compute(self, fields: Fields, table: HeldFile, options: Options, tick: Progress) -> Result:
         """`options` are those of `choices`, and those that say how to read the table."""
 
-    def sample_for(self, fields: Fields) -> Sample:
+    def sample_for(self, fields: Fields) -> MadeUp:
         return self.sample
 
     def buttons(self, fields: Fields) -> list[Button]:
         return []
 
-    def guesses(self, fields: Fields, table: Outline) -> dict[str, str]:
+    def guesses(self, fields: Fields, table: Preview) -> dict[str, str]:
         """The obvious choices, where the present ones do not suit this table."""
         return {}
 
@@ -98,13 +98,13 @@ class TableView(View):
             fields.update(self.guesses(fields, table))
         return None
 
-    def form(self, fields: Fields) -> list[Part]:
+    def form(self, fields: Fields) -> list[FormPart]:
         upload = self.uploads.find(fields["upload"])
         accept, help = ".csv,.tsv,.txt,.xlsx,.xls,.ods,.parquet", "CSV, Excel or Parquet."
         chooser = Chooser("upload", "table", accept, help, upload.name if upload else "")
         if upload is None:
             return [chooser, *self._sample_parts(fields)]
-        parts: list[Part] = [chooser]
+        parts: list[FormPart] = [chooser]
         if len(upload.sheets()) > 1:
             parts.append(_sheet_choice(upload))
         if (table := self._readable(fields)) is None:
@@ -151,17 +151,17 @@ class TableView(View):
         self.outline(fields)
         return self.uploads.get(fields, "upload").file
 
-    def outline(self, fields: Fields) -> Outline:
+    def outline(self, fields: Fields) -> Preview:
         upload = self.uploads.get(fields, "upload")
         sheet, encoding = _sheet_choice(upload).value(fields), _ENCODING.value(fields)
         return upload.outline(sheet, encoding, self.keeps_empty_rows)
 
-    def _readable(self, fields: Fields) -> Outline | None:
+    def _readable(self, fields: Fields) -> Preview | None:
         with suppress(DecibanError):  # The answer meets the same mistake, and reports it.
             return self.outline(fields)
         return None
 
-    def _sample_parts(self, fields: Fields) -> list[Part]:
+    def _sample_parts(self, fields: Fields) -> list[FormPart]:
         columns, *rows = self.sample_for(fields).top()
         return [
             Picture(f"A table like this, with {self.wanted}.", columns, rows),

@@ -18,7 +18,7 @@ REVERSAL = 1.0
 _CURVINESS = 0.5  # of the parts that bend, beside the straight line
 
 
-class Term(NamedTuple):
+class TestTerm(NamedTuple):
     """A test's bins: its outcomes, numbered from 0, or narrow ranges of a measurement."""
 
     basis: Basis
@@ -30,10 +30,10 @@ class Term(NamedTuple):
         found = codes if edges is None else np.searchsorted(edges, test.rows, "right")
         return np.where(codes < 0, len(self.ranges.values), found).astype(np.intp)
 
-    def held(self, direction: int) -> "Term":
+    def held(self, direction: int) -> "TestTerm":
         return self._replace(basis=replace(self.basis, direction=direction))
 
-    def as_alone(self) -> "Term":
+    def as_alone(self) -> "TestTerm":
         """Held to the direction that it has by itself, if it is ordered and has one."""
         _, ill, well, _ = self.ranges
         if self.basis.ordered and len(self.basis.shapes) and ill.any() and well.any():
@@ -41,16 +41,16 @@ class Term(NamedTuple):
         return self
 
 
-def term_of(sample: Sample, test: Readings) -> Term:
+def term_of(sample: Sample, test: Readings) -> TestTerm:
     if test.kind == "measurement":
         ranges = ranges_of(sample.tally(test))
-        return Term(_curve_basis(ranges), ranges)
+        return TestTerm(_curve_basis(ranges), ranges)
     ill, well = sample.cross(test).T.astype(float)
     ranges = Ranges(np.arange(len(ill), dtype=float), ill, well)
     if test.cuts:
-        return Term(basis.number_basis(ill + well, ranges.values, BENDS), ranges)
+        return TestTerm(basis.number_basis(ill + well, ranges.values, BENDS), ranges)
     levels = basis.level_basis(ill + well)
-    return Term(replace(levels, ordered=2) if len(ill) == 2 else levels, ranges)
+    return TestTerm(replace(levels, ordered=2) if len(ill) == 2 else levels, ranges)
 
 
 def _curve_basis(ranges: Ranges) -> Basis:
@@ -63,10 +63,10 @@ def _curve_basis(ranges: Ranges) -> Basis:
     return Basis(np.hstack(columns), shapes, len(ranges.values))
 
 
-class Fitted(NamedTuple):
+class FittedTests(NamedTuple):
     """In nats. A row's log likelihood ratio is `base` plus the weight of its bin in each term."""
 
-    terms: Sequence[Term]
+    terms: Sequence[TestTerm]
     fit: newton.Fit
     prior: float
     """The log-odds of the condition among the rows."""
@@ -120,15 +120,15 @@ class Fitted(NamedTuple):
 
 
 def fit_terms(
-    terms: Sequence[Term], bins: Sequence[Integers], ill: Integers, counts: Floats
-) -> Fitted:
+    terms: Sequence[TestTerm], bins: Sequence[Integers], ill: Integers, counts: Floats
+) -> FittedTests:
     padded = [replace(t.basis, matrix=np.pad(t.basis.matrix, ((0, 1), (0, 0)))) for t in terms]
     fit = newton.fit_additive(padded, bins, ill.astype(np.intp), counts)
     sizes = np.bincount(ill, counts)
-    return Fitted(terms, fit, float(np.log(sizes[1] / sizes[0])), float((1 / sizes).sum()))
+    return FittedTests(terms, fit, float(np.log(sizes[1] / sizes[0])), float((1 / sizes).sum()))
 
 
-def fit_together(terms: Sequence[Term], sample: Sample) -> Fitted:
+def fit_together(terms: Sequence[TestTerm], sample: Sample) -> FittedTests:
     """One term for each test of a sample in which every row has a truth.
 
     A test keeps the direction that it has alone, unless the others reverse it.
@@ -145,7 +145,7 @@ def fit_together(terms: Sequence[Term], sample: Sample) -> Fitted:
     return fit_terms(terms, bins, sample.truth, sample.counts)
 
 
-def _strength(fitted: Fitted, at: int) -> float:
+def _strength(fitted: FittedTests, at: int) -> float:
     """A term's mean squared weight over its mean variance: for a straight line, Wald's test."""
     mass = fitted.terms[at].ranges.ill + fitted.terms[at].ranges.well
     return float(mass @ fitted.weights(at) ** 2 / (mass @ fitted.errors(at) ** 2 + 1e-100))
