@@ -6,7 +6,7 @@ from deciban import DecibanError
 from deciban.cli.options import as_flag
 from deciban.core.inputs import Input, read_pairs, split_pair
 from deciban.core.notation import parse_count
-from deciban.core.shares import parse_shares
+from deciban.core.notation.shares import parse_shares
 from deciban.core.words import Words, spell
 from deciban.web.rendering import as_label
 

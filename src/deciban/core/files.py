@@ -6,18 +6,16 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from deciban.core.errors import DecibanError
 
 PathLike = str | os.PathLike[str]
-ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def detect_encoding(data: bytes) -> str:
     """UTF-8, UTF-16 or Windows-1252. Left free to choose, a detector misreads Western files."""
-    if data.isascii() and b"\0" not in data:
-        return "utf-8"  # loading the detector would add a third to a short command
     import chardet
 
     found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=len(data) + 1)
@@ -26,9 +24,8 @@ def detect_encoding(data: bytes) -> str:
     return found["encoding"]
 
 
-def decode(data: bytes, encoding: str | None = None) -> str:
-    """Text in the encoding given, or else in the one detected."""
-    encoding = encoding or detect_encoding(data)
+def decode(data: bytes) -> str:
+    encoding = detect_encoding(data)
     try:
         return data.decode(encoding)
     except UnicodeError:
@@ -56,7 +53,7 @@ def read_bytes(path: PathLike, limit: int) -> bytes:
     return data
 
 
-def _chunks(file: Any, limit: int) -> Iterator[bytes]:
+def _chunks(file: BinaryIO, limit: int) -> Iterator[bytes]:
     while limit >= 0 and (chunk := file.read(2**20)):
         limit -= len(chunk)
         yield chunk

@@ -1,12 +1,13 @@
 """Versioned JSON files: models, plans and monitor state."""
 
+import json
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 import msgspec
 
 from deciban.core.errors import DecibanError, located, quoted
-from deciban.core.files import PathLike, decode, jsonable, read_bytes, write_file
+from deciban.core.files import PathLike, jsonable, read_bytes, write_file
 
 T = TypeVar("T")
 
@@ -34,7 +35,7 @@ class Format(Generic[T]):
     def loads(self, data: bytes) -> T:
         self._check_size(data)
         try:
-            fields = msgspec.json.decode(decode(data))
+            fields = msgspec.json.decode(data.decode(json.detect_encoding(data)))
             self._check(msgspec.convert(fields, _Header))
             del fields["format"], fields["version"]
             # Lax conversion reads "Infinity" back as a float.

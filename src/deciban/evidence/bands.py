@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from deciban.core.censored import parse_limit
 from deciban.core.errors import DecibanError
 from deciban.core.names import fold, list_names
 from deciban.core.notation import parse_number
+from deciban.core.notation.censored import parse_limit
 
 _NUMBER = r"-?[0-9]*\.?[0-9]+(?:e[+-]?[0-9]+)?"
 _SHAPES = (

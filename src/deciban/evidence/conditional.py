@@ -7,7 +7,7 @@ from itertools import product
 from deciban.core.errors import quoted
 from deciban.core.names import find_name, list_names, match_name
 from deciban.core.notation import parse_chance, parse_prior, read_binary
-from deciban.core.shares import parse_share
+from deciban.core.notation.shares import parse_share
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import Key
 from deciban.evidence.likelihoods import Tabulated

@@ -8,8 +8,8 @@ import numpy as np
 
 from deciban.core.errors import DecibanError
 from deciban.core.notation import Chance
+from deciban.core.notation.shares import Share, share_logs
 from deciban.core.scale import Floats, log, log_sum
-from deciban.core.shares import Share, share_logs
 from deciban.evidence.draws import Sampler, log_share
 
 LEAST_REST = 1e-3

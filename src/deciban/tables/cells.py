@@ -7,7 +7,7 @@ from decimal import Decimal
 
 import numpy as np
 
-from deciban.core.censored import SIGN
+from deciban.core.notation.censored import SIGN
 
 SPREADSHEET_ERRORS = ("#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#n/a")
 MISSING_WORDS = frozenset(

@@ -8,7 +8,7 @@ from deciban.case.network.graph import HYPOTHESIS, MAX_STATES, Scope, parents_fi
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError
 from deciban.core.names import fold, match_name
-from deciban.core.shares import parse_share, share_logs
+from deciban.core.notation.shares import parse_share, share_logs
 from deciban.evidence.conditional import names_just, read_names, read_states
 from deciban.evidence.cursor import Field, every, is_collection
 

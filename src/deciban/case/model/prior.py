@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.notation import parse_odds, parse_prior
+from deciban.core.notation.shares import parse_share, split_shares
 from deciban.core.scale import Floats, log_sum
-from deciban.core.shares import parse_share, split_shares
 from deciban.evidence.cursor import Field, is_collection, read_each
 from deciban.evidence.draws import Draws, Effect
 from deciban.evidence.proportions import Proportions, point_table

@@ -15,10 +15,10 @@ from deciban.case.model.items import Item, is_binary
 from deciban.case.model.prior import Prior, read_prior
 from deciban.case.model.sources import Column
 from deciban.core.arrays import Floats, Integers
-from deciban.core.censored import limit_of
 from deciban.core.errors import DecibanError
+from deciban.core.notation.censored import limit_of
+from deciban.core.notation.results import NOT_KNOWN, letters_of
 from deciban.core.scale import log
-from deciban.core.undone import NOT_KNOWN, letters_of
 from deciban.evidence.bands import read_bands
 from deciban.evidence.likelihoods import Observation
 from deciban.tables import Batch

@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deciban.core import formatting as fmt
-from deciban.core.censored import limit_of, parse_limit
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.notation import Weight, parse_number, parse_weight
+from deciban.core.notation.censored import limit_of, parse_limit
 from deciban.core.scale import Floats, log_sum
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key

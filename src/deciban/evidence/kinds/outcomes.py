@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from deciban.core.notation import (
     parse_expected_count,
 )
-from deciban.core.shares import parse_share
+from deciban.core.notation.shares import parse_share
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key
 from deciban.evidence.likelihoods import (

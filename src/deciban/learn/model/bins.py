@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers
-from deciban.core.censored import limit_of
 from deciban.core.names import fold, list_names
+from deciban.core.notation.censored import limit_of
 from deciban.tables import Batch, Categories, Kind, date_text
 
 BLANK = "(blank)"

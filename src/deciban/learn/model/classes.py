@@ -9,8 +9,8 @@ from deciban.core.arrays import Floats, sum_by
 from deciban.core.errors import DecibanError, located, quoted
 from deciban.core.names import list_names
 from deciban.core.notation import parse_odds, parse_prior
+from deciban.core.notation.shares import parse_shares
 from deciban.core.scale import log, log_sum, softmax
-from deciban.core.shares import parse_shares
 from deciban.learn.inputs import POSITIVE, PRIOR, Label, PriorLike
 from deciban.learn.model.limits import MOST_CLASSES
 from deciban.tables.labels import answer_of, class_names, match_class, natural_order

@@ -5,9 +5,9 @@ from typing import Unpack
 import numpy as np
 
 from deciban.core import formatting as fmt
-from deciban.core.censored import Limit
 from deciban.core.errors import DecibanError, located
 from deciban.core.notation import Written
+from deciban.core.notation.censored import Limit
 from deciban.core.scale import DB_PER_NAT, log_sum
 from deciban.learn.model.bins import BLANK, Bins
 from deciban.learn.model.terms import Term

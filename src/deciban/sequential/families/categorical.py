@@ -13,8 +13,8 @@ from scipy.special import gammaln
 from deciban.core import formatting as fmt
 from deciban.core.inputs import Input
 from deciban.core.names import list_names
+from deciban.core.notation.shares import parse_shares
 from deciban.core.scale import Floats
-from deciban.core.shares import parse_shares
 from deciban.sequential.exact import scores
 from deciban.sequential.exact.barriers import Barriers, Detail, Stops
 from deciban.sequential.exact.walk import APPROXIMATE, GRIDDED, PATIENCE, Method, RandomWalk

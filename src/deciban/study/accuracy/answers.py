@@ -10,8 +10,8 @@ from deciban.core.errors import located, quoted
 from deciban.core.formatting import named
 from deciban.core.names import list_names
 from deciban.core.notation import MAX_COUNT, read_binary
+from deciban.core.notation.results import NOT_KNOWN, letters_of
 from deciban.core.scale import Floats
-from deciban.core.undone import NOT_KNOWN, letters_of
 from deciban.study.accuracy.sample import Codes
 from deciban.study.inputs import POSITIVE
 from deciban.tables import Batch, level_text

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deciban.core.censored import limit_of
+from deciban.core.notation.censored import limit_of
 from deciban.core.scale import Floats
 from deciban.stats.roc import Tally
 from deciban.study.accuracy.curves import WeightCurve

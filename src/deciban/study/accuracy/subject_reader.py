@@ -11,8 +11,8 @@ from deciban.core.errors import located, quoted
 from deciban.core.inputs import Input
 from deciban.core.names import fold, list_names, match_name
 from deciban.core.notation import MAX_COUNT
+from deciban.core.notation.results import NOT_DONE
 from deciban.core.scale import Floats
-from deciban.core.undone import NOT_DONE
 from deciban.study.accuracy import answers, cutting
 from deciban.study.accuracy.answers import MAX_OUTCOMES, MOST_GRADES, Labels
 from deciban.study.accuracy.measures import why_no_contrast

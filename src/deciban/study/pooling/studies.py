@@ -10,7 +10,7 @@ from deciban.core.arrays import Flags, Floats
 from deciban.core.errors import DecibanError
 from deciban.core.inputs import Input
 from deciban.core.names import find_name, list_names
-from deciban.core.undone import letters_of
+from deciban.core.notation.results import letters_of
 from deciban.study.accuracy.answers import Labels, read_counts, read_labels
 from deciban.study.accuracy.measures import TwoByTwo, why_no_contrast
 from deciban.study.inputs import BY, COVARIATE

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from deciban.core.arrays import Floats, Integers
-from deciban.core.censored import SIGN
+from deciban.core.notation.censored import SIGN
 from deciban.tables.cells import CURRENCY, MISSING_AMONG_NUMBERS, UNIT, is_gap
 
 NUMBER_SPELLINGS = {".": "number-point", ",": "number-comma"}

@@ -22,8 +22,8 @@ from deciban.case.network.ordering import MAX_AXES
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError, located, quoted
 from deciban.core.names import list_names, match_name
+from deciban.core.notation.shares import SUM_TOLERANCE
 from deciban.core.scale import Floats, log
-from deciban.core.shares import SUM_TOLERANCE
 from deciban.evidence.cursor import MAX_TEXT
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
-from deciban.core.censored import limit_of
 from deciban.core.errors import DecibanError, located, quoted
 from deciban.core.names import match_name
+from deciban.core.notation.censored import limit_of
 from deciban.learn.fit.inputs import BINS
 from deciban.learn.fit.prepare.binning import Binning
 from deciban.learn.fit.prepare.census import Census, Levels

@@ -8,7 +8,7 @@ from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.inputs import split_pair
 from deciban.core.names import fold, list_names, match_name
-from deciban.core.notation import Chance, parse_chance, parse_odds
+from deciban.core.notation.chances import Chance, parse_chance, parse_odds
 
 SUM_TOLERANCE = 0.02
 

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from deciban.core.censored import Limit, limit_of, parse_limit
+from deciban.core.notation.censored import Limit, limit_of, parse_limit
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import re
 import sys
 from typing import NamedTuple
 
-from deciban.core.notation import parse_number
+from deciban.core.notation.numbers import parse_number
 
 SIGN = r"(?:[<>]=?|[≤≥]) ?"
 _SIDES = {"<": -1, "≤": -1, ">": 1, "≥": 1}

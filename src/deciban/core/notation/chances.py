@@ -1,31 +1,27 @@
-"""The one parser for numbers as people write them: `1%`, `1 in 1,000`, `18 of 20`, `13 db`.
-
-Text is read in decimal arithmetic, so that `99.9999999999999%` keeps its complement exactly.
-"""
+"""Probabilities, odds and weights, with their uncertainty: `18 of 20`, `1:99`, `13 db`."""
 
 import math
 import re
 from collections.abc import Callable
-from decimal import Context, Decimal
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from deciban.core.errors import DecibanError, quoted
-from deciban.core.names import fold
+from deciban.core.notation.numbers import (
+    EXACT,
+    NUMBER,
+    cleaned,
+    parse_count,
+    parse_number,
+    read_decimal,
+    read_rate,
+)
 from deciban.core.scale import DB_PER_NAT, db_to_probability
 
-MAX_LENGTH = 400
-MAX_EXPONENT = 9999
-MAX_COUNT = 10**15
 MAX_WEIGHT_DB = 1e9
 
-YES = frozenset({"positive", "pos", "+", "yes", "y", "true", "1", "1.0"})
-NO = frozenset({"negative", "neg", "-", "no", "n", "false", "0", "0.0"})
-
-_EXACT = Context(prec=MAX_LENGTH)
-_ONE = Decimal(1)
 _INFINITE = frozenset({"inf", "infinity", "infinite", ".inf", "∞"})
-_MULTIPLES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12, "quadrillion": 15}
 _NATS_PER_UNIT = {
     "db": 1 / DB_PER_NAT,
     "deciban": 1 / DB_PER_NAT,
@@ -33,14 +29,9 @@ _NATS_PER_UNIT = {
     "bit": math.log(2),
     "nat": 1.0,
 }
-_SYMBOLS = str.maketrans({"−": "-", "％": "%", "’": None, "'": None})
-_NUMBER = rf"([+-]?)([0-9.,]*)(?:e([+-]?[0-9]+))?({'|'.join(_MULTIPLES)})?"
 _WEIGHT = r"(.+?)(db|deciban|ban|bit|nat)s?"
 
 T = TypeVar("T")
-
-Written = str | float
-"""A number, or text in the notation."""
 
 
 class Chance(NamedTuple):
@@ -77,43 +68,6 @@ class Weight(NamedTuple):
     interval: tuple[float, float] | None = None
 
 
-def parse_number(value: object) -> float:
-    """A finite number: `2.5`, `2,5`, `1e-5`, `1,000,000`, `3 million`."""
-    number = float(_decimal(_clean(value)))
-    if math.isinf(number):
-        raise DecibanError(f"{quoted(value)} is too large")
-    return number
-
-
-def parse_amount(value: object) -> float:
-    """A number, also as a share or a rate, which may pass 1: `150%`, `3 per 1000`, `1/2`."""
-    text = _clean(value)
-    if text.endswith("%"):
-        return parse_number(text[:-1].replace(",", ".")) / 100
-    sides = _rate(text)
-    if sides is None:
-        return parse_number(value)
-    if not sides[1]:
-        raise DecibanError(f"{quoted(value)} divides by 0")
-    return parse_number(_EXACT.divide(*sides).normalize())
-
-
-def parse_count(value: object) -> int:
-    """A whole number, 0 or more. Here `1,000` is a thousand."""
-    count = _decimal(_clean(value), whole=True)
-    if count < 0 or count != count.to_integral_value():
-        raise DecibanError(f"{quoted(value)} is not a count", hint="give a whole number, 0 or more")
-    if count > MAX_COUNT:
-        raise DecibanError(f"{quoted(value)} is over the limit of {MAX_COUNT:,} for a count")
-    return int(count)
-
-
-def parse_expected_count(value: object) -> float:
-    """As `parse_count`, but a smoothed or corrected count may have decimals after a point."""
-    is_smoothed = re.fullmatch(r"0\.\d+|\d{1,15}\.\d\d?|\d(\.\d)?e-\d\d?", _clean(value))
-    return parse_number(value) if is_smoothed else parse_count(value)
-
-
 def parse_probability(value: object) -> float:
     """A probability in any spelling, without its uncertainty."""
     return parse_chance(value).value
@@ -121,7 +75,7 @@ def parse_probability(value: object) -> float:
 
 def parse_chance(value: object) -> Chance:
     """A probability in any spelling, with its counts or its interval."""
-    chance, interval = _with_interval(_clean(value), _chance, lambda end: end.logit)
+    chance, interval = _with_interval(cleaned(value), _chance, lambda end: end.logit)
     if interval is None:
         return chance
     if math.isinf(interval[0]) or math.isinf(interval[1]):
@@ -134,7 +88,7 @@ def parse_chance(value: object) -> Chance:
 
 def parse_prior(value: object) -> Chance:
     """As `parse_chance`, for a prior, where a bare 1 is a slip and `50/50` is not a fraction."""
-    text = _clean(value)
+    text = cleaned(value)
     if re.fullmatch(r"1([.,]0*)?", text):
         raise DecibanError(
             "a bare 1 would mean certainty", hint="write 1% for one in a hundred, or 100%"
@@ -148,7 +102,7 @@ def parse_prior(value: object) -> Chance:
 
 def parse_odds(value: object) -> tuple[float, ...]:
     """Odds over several hypotheses, `1:2:3`, as natural logs in proportion."""
-    parts = _sides(_clean(value).split(":"))
+    parts = _sides(cleaned(value).split(":"))
     return tuple(map(_ln, parts))
 
 
@@ -164,65 +118,11 @@ def parse_weight(value: object) -> Weight:
 
 def parse_db(value: object) -> float:
     """Decibans, where the field's name already gives the unit to a bare number."""
-    text = _clean(value)
+    text = cleaned(value)
     unit = re.fullmatch(_WEIGHT, text)
     if unit and unit[2] not in ("db", "deciban"):
         return _weight(text) * DB_PER_NAT
     return parse_number(unit[1] if unit else text)
-
-
-def read_binary(value: object) -> bool | None:
-    """True or False for a spelling of yes or no, else None."""
-    text = fold(str(value)).translate(_SYMBOLS)
-    return True if text in YES else False if text in NO else None
-
-
-def parse_binary(value: object) -> bool:
-    answer = read_binary(value)
-    if answer is None:
-        raise DecibanError(
-            f"{quoted(value)} is neither positive nor negative",
-            hint="write positive or negative, yes or no, true or false, 1 or 0",
-        )
-    return answer
-
-
-def _clean(value: object) -> str:
-    if isinstance(value, int) and value.bit_length() > 4 * MAX_LENGTH:
-        raise DecibanError(f"a value is over the limit of {MAX_LENGTH} characters")
-    text = str(value)
-    if len(text) > MAX_LENGTH:
-        raise DecibanError(f"{quoted(text)} is over the limit of {MAX_LENGTH} characters")
-    return fold(text).translate(_SYMBOLS).replace("percent", "%")
-
-
-def _decimal(text: str, *, whole: bool = False) -> Decimal:
-    """Read one number. `whole` says that thousands are likelier here than three decimals."""
-    found = re.fullmatch(_NUMBER, text)
-    digits = found and _plain_digits(found[2], whole=whole and not (found[3] or found[4]))
-    if not found or not digits or not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", digits):
-        raise DecibanError(f"{quoted(text)} is not a number", hint="write it like 2.5 or 1e-5")
-    exponent = int(found[3] or 0) + _MULTIPLES.get(found[4], 0)
-    if abs(exponent) > MAX_EXPONENT:
-        raise DecibanError(f"{quoted(text)} is beyond the limit of 1e±{MAX_EXPONENT}")
-    return Decimal(f"{found[1]}{digits}e{exponent}")
-
-
-def _plain_digits(digits: str, *, whole: bool) -> str:
-    """Remove thousands separators, and make a decimal comma a point."""
-    either = re.fullmatch(r"([1-9][0-9]{0,2})([.,])([0-9]{3})", digits)
-    if either and (either[2] == ".") == whole:
-        small = f"{either[1]}.{either[3]}".rstrip("0").rstrip(".")
-        large = either[1] + either[3]
-        spelt_small = small + "0" if small == digits else small
-        raise DecibanError(
-            f"{digits} could be {small} or {large}", hint=f"write {spelt_small} or {large}"
-        )
-    if re.fullmatch(r"[1-9][0-9]{0,2}(,[0-9]{2})*(,[0-9]{3})+(\.[0-9]*)?", digits):
-        return digits.replace(",", "")
-    if not either and re.fullmatch(r"[1-9][0-9]{0,2}(\.[0-9]{3})+(,[0-9]*)?", digits):
-        digits = digits.replace(".", "")
-    return digits.replace(",", ".")
 
 
 def _ln(number: Decimal) -> float:
@@ -234,7 +134,7 @@ def _ln(number: Decimal) -> float:
 
 
 def _sides(texts: list[str]) -> list[Decimal]:
-    sides = [_decimal(text, whole=True) for text in texts]
+    sides = [read_decimal(text, whole=True) for text in texts]
     if min(sides) < 0 or not max(sides):
         raise DecibanError(
             f"{quoted(':'.join(texts))} is not a ratio",
@@ -248,23 +148,14 @@ def _share(part: Decimal, total: Decimal, text: str) -> Chance:
         raise DecibanError(
             f"{quoted(text)} is not a probability", hint="give a value from 0% to 100%"
         )
-    share, rest = _EXACT.divide(part, total), _EXACT.divide(_EXACT.subtract(total, part), total)
+    share, rest = EXACT.divide(part, total), EXACT.divide(EXACT.subtract(total, part), total)
     return Chance(float(share), _ln(share), _ln(rest))
-
-
-def _rate(text: str) -> tuple[Decimal, Decimal] | None:
-    """Both sides of `1 in 100`, `3 per thousand` or `1/5`."""
-    if not (found := re.fullmatch(r"(.+?)(?:in|/|per)a?(.+)", text)):
-        return None
-    part = "1" if found[1] == "one" else found[1]
-    total = "1" + found[2] if found[2] in _MULTIPLES else found[2]
-    return _decimal(part, whole=True), _decimal(total, whole=True)
 
 
 @lru_cache(1024)
 def _chance(text: str) -> Chance:
     if text.endswith("%"):
-        return _share(_decimal(text[:-1].replace(",", ".")), Decimal(100), text)
+        return _share(read_decimal(text[:-1].replace(",", ".")), Decimal(100), text)
     if re.fullmatch(_WEIGHT, text):
         logit = _weight(text)
         spill = math.log1p(math.exp(-abs(logit)))
@@ -278,22 +169,22 @@ def _chance(text: str) -> Chance:
                 hint="give the times seen, then the size of the whole group, above 0",
             )
         return _share(Decimal(seen), Decimal(trials), text)._replace(counts=(seen, trials))
-    if sides := _rate(text):
+    if sides := read_rate(text):
         return _share(*sides, text)
     if text.count(":") == 1:
         ahead, behind = _sides(text.split(":"))
-        return _share(ahead, _EXACT.add(ahead, behind), text)
-    if not re.fullmatch(_NUMBER, text) or not text:
+        return _share(ahead, EXACT.add(ahead, behind), text)
+    if not re.fullmatch(NUMBER, text) or not text:
         raise DecibanError(
             f"{quoted(text)} is not a probability",
             hint="write it like 1%, 0.01, 1 in 100, 1:99 or 18 of 20",
         )
-    number = _decimal(text)
+    number = read_decimal(text)
     if 1 < number <= 100:
         raise DecibanError(
             f"a probability of {text} is over 1", hint=f"for a percentage, write {text}%"
         )
-    return _share(number, _ONE, text)
+    return _share(number, Decimal(1), text)
 
 
 def _ratio(text: str) -> float:
@@ -304,12 +195,12 @@ def _ratio(text: str) -> float:
     if found := re.fullmatch(r"(.+?)(?::|/|to|in)(.+)", text):
         above, below = _sides([found[1], found[2]])
         return _ln(above) - _ln(below)
-    if not re.fullmatch(_NUMBER, text) or text.startswith("-"):
+    if not re.fullmatch(NUMBER, text) or text.startswith("-"):
         raise DecibanError(
             f"{quoted(text)} is not a likelihood ratio",
             hint="write it like 19.8, 3:1 or 1/5; evidence against lies between 0 and 1",
         )
-    return _ln(_decimal(text))
+    return _ln(read_decimal(text))
 
 
 def _weight(text: str) -> float:
@@ -322,7 +213,7 @@ def _weight(text: str) -> float:
             f"the weight {quoted(text)} has no unit",
             hint="write it like 13 db, 1.3 ban, 4.3 bits or 3 nats",
         )
-    nats = float(_decimal(amount)) * _NATS_PER_UNIT[found[2]]
+    nats = float(read_decimal(amount)) * _NATS_PER_UNIT[found[2]]
     if abs(nats) * DB_PER_NAT > MAX_WEIGHT_DB:
         raise DecibanError(
             f"{quoted(text)} is over the limit of {MAX_WEIGHT_DB:,.0f} db",
@@ -332,7 +223,7 @@ def _weight(text: str) -> float:
 
 
 def _weight_with_interval(value: object, read: Callable[[str], float]) -> Weight:
-    nats, interval = _with_interval(_clean(value), read, float)
+    nats, interval = _with_interval(cleaned(value), read, float)
     if interval and (math.isinf(interval[0]) or math.isinf(interval[1])):
         raise DecibanError(
             f"the interval of {quoted(value)} reaches 0 or infinity",
