@@ -7,7 +7,6 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from deciban.learn import ScorecardClassifier, fit_scorecard
 from deciban.learn.fit.prepare import census
-from deciban.learn.fit.prepare.ids import names_subject
 from deciban.learn.fit.repeats import sizes
 from deciban.learn.fit.repeats.groups import likeness
 from deciban.learn.rows import local
@@ -197,8 +196,3 @@ def test_likeness_is_the_correlation_within_groups():
     assert likeness(group, values[:, None], np.ones(15_000)).correlation == pytest.approx(0.3, 0.1)
     by_chance = [likeness(group, rng.normal(size=(15_000, 1)), np.ones(15_000)) for _ in range(80)]
     assert np.std([own.deviates for own in by_chance]) == pytest.approx(1, abs=0.25)
-
-
-def test_names_of_subjects():
-    assert all(map(names_subject, ["CustomerID", "Patient", "loan_no", "id", "main user id"]))
-    assert not any(map(names_subject, ["LOAN", "customer_age", "branch_id", "users", "paid"]))

@@ -18,7 +18,6 @@ from deciban.learn.fit.prepare.census import Census, take_sample
 from deciban.learn.fit.prepare.decoding import Decoded, RowDecoder
 from deciban.learn.fit.prepare.drawn import Drawn, draw
 from deciban.learn.fit.prepare.hashing import value_keys
-from deciban.learn.fit.prepare.ids import names_id
 from deciban.learn.fit.repeats.groups import GroupKey, likeness, numbered
 from deciban.learn.fit.repeats.subjects import CLEAR
 from deciban.learn.fit.repeats.weighting import find_patterns, find_repeats
@@ -29,6 +28,7 @@ from deciban.learn.rows.source import NumberedBatch, RowSource
 from deciban.stats import roc
 from deciban.stats.ranking import Ranking
 from deciban.tables import Categories, Kind
+from deciban.tables.ids import names_id
 
 LEAST_CORRELATION = 0.1  # for groups that nothing else shows to be subjects
 WORTH_SAYING = 1.1

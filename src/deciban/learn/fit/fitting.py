@@ -12,7 +12,7 @@ from deciban.learn.fit.prepare.census import take_census
 from deciban.learn.fit.prepare.decoding import RowDecoder
 from deciban.learn.fit.prepare.drawn import draw
 from deciban.learn.fit.problem.settings import Settings
-from deciban.learn.fit.problem.setup import Problem
+from deciban.learn.fit.problem.setup import FitProblem
 from deciban.learn.fit.training import train_in_passes, train_whole
 from deciban.learn.model.card import Card
 from deciban.learn.model.classes import find_classes
@@ -50,7 +50,7 @@ def fit_model(source: RowSource, decoder: RowDecoder, settings: Settings, stages
             classes = find_classes(census.totals, settings.positive)
         names = [*decoder.kinds, *decoder.dated]
         written = {name: source.convention(name, census.span(name)) for name in names}
-        problem = Problem(census, classes, draw(census, classes), decoder, settings, written)
+        problem = FitProblem(census, classes, draw(census, classes), decoder, settings, written)
         stages.begin("Fitting")
         posed = pose(problem, decoded)
         if census.is_whole:

@@ -22,15 +22,15 @@ _MIDDLES = (np.arange(CELLS) + 0.5) * 2 * WIDEST_NATS / CELLS - WIDEST_NATS
 
 
 @dataclass(frozen=True)
-class Trial:
+class HeldSums:
     """Sums over held-out rows."""
 
     loss: float
     totals: Floats  # by class
     histogram: Floats  # of the log-odds: (negative and positive, cells)
 
-    def __add__(self, other: "Trial") -> "Trial":
-        return Trial(
+    def __add__(self, other: "HeldSums") -> "HeldSums":
+        return HeldSums(
             self.loss + other.loss, self.totals + other.totals, self.histogram + other.histogram
         )
 
@@ -40,7 +40,7 @@ class Trial:
         return Ranking(_MIDDLES[filled], *self.histogram[:, filled])
 
 
-def try_held_out(cases: Cases, weights: Floats, positive: int) -> Trial:
+def try_held_out(cases: Cases, weights: Floats, positive: int) -> HeldSums:
     held = cases[np.flatnonzero(cases.held)]
     prediction = Prediction(held, weights)
     rest = np.delete(prediction.probability, positive, axis=0).sum(axis=0)
@@ -48,11 +48,11 @@ def try_held_out(cases: Cases, weights: Floats, positive: int) -> Trial:
     cell = np.clip((log_odds / WIDEST_NATS + 1) * CELLS / 2, 0, CELLS - 1).astype(np.intp)
     histogram = sum_by(cell + CELLS * (held.label == positive), held.held, 2 * CELLS)
     totals = sum_by(held.label, held.held, weights.shape[1] + 1)
-    return Trial(float(prediction.surprise() @ held.held), totals, histogram.reshape(2, CELLS))
+    return HeldSums(float(prediction.surprise() @ held.held), totals, histogram.reshape(2, CELLS))
 
 
 def held_out_figures(
-    trial: Trial, totals: Floats, positive: int, split_by: str | None
+    trial: HeldSums, totals: Floats, positive: int, split_by: str | None
 ) -> HeldOut | None:
     """`totals` are those of the other cases. None if too few were held out to say anything."""
     cases = float(trial.totals.sum())

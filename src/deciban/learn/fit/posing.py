@@ -13,8 +13,7 @@ import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.learn.fit.prepare.decoding import Decoded
-from deciban.learn.fit.prepare.ids import names_id
-from deciban.learn.fit.problem.setup import Problem, Setup
+from deciban.learn.fit.problem.setup import FitProblem, Setup
 from deciban.learn.fit.repeats.groups import GroupKey, Patterns, likeness, numbered
 from deciban.learn.fit.repeats.sizes import count_sizes
 from deciban.learn.fit.repeats.subjects import CLEAR, Suspect
@@ -23,6 +22,7 @@ from deciban.learn.fit.start import fit_sample
 from deciban.learn.model.findings import Subjects
 from deciban.learn.rows.source import RowBatches
 from deciban.stats.logistic.sums import Prediction
+from deciban.tables.ids import names_id
 
 LEAST_CORRELATION = 0.1  # for groups that nothing else shows to be subjects
 REMEASURED = 0.5
@@ -35,7 +35,7 @@ class Posed(NamedTuple):
     subjects: Subjects | None = None
 
 
-def pose(problem: Problem, decoded: RowBatches[Decoded]) -> Posed:
+def pose(problem: FitProblem, decoded: RowBatches[Decoded]) -> Posed:
     drawn, decoder, settings = problem.drawn, problem.decoder, problem.settings
     ids = problem.ids(np.ones(len(drawn.label)))
     patterns = find_patterns(drawn, ids, decoder)
@@ -66,7 +66,7 @@ def _shared(group: Integers) -> Floats:
 class _Groups:
     """Groups that may be subjects. Arrays run over the sample's rows."""
 
-    problem: Problem
+    problem: FitProblem
     weighting: Weighting
     key: GroupKey
     group: Integers
@@ -137,7 +137,7 @@ class _Groups:
 
 
 def _groups(
-    problem: Problem, patterns: Patterns, weighting: Weighting, decoded: RowBatches[Decoded]
+    problem: FitProblem, patterns: Patterns, weighting: Weighting, decoded: RowBatches[Decoded]
 ) -> _Groups:
     assert weighting.subjects
     drawn, census, key = problem.drawn, problem.census, weighting.subjects

@@ -12,7 +12,7 @@ import numpy as np
 from deciban.core.arrays import Floats
 from deciban.learn.fit.compact.holding import choose_columns, merge_bins
 from deciban.learn.fit.pairs import CLEAR_GAIN, Candidate, gain
-from deciban.learn.fit.performance import Trial, try_held_out
+from deciban.learn.fit.performance import HeldSums, try_held_out
 from deciban.learn.fit.prepare.decoding import Decoded
 from deciban.learn.fit.problem.encoding import Encoder
 from deciban.learn.fit.problem.settings import Settings
@@ -31,7 +31,7 @@ WORTH_A_LINE = 4e-4  # of the log-loss; given enough rows, nearly every pair gai
 class Trained(NamedTuple):
     fitted: Fitted
     counts: Floats  # by bin and class, over all rows
-    trial: Trial | None
+    trial: HeldSums | None
 
     def column_counts(self) -> list[Floats]:
         design, columns = self.fitted.estimate.design, len(self.fitted.setup.columns)
@@ -45,7 +45,7 @@ def train_whole(setup: Setup, settings: Settings) -> Trained:
         chosen = choose_columns(setup, count, settings)
         return _merged(fit_sample(chosen, count, settings.pairs), count, settings)
 
-    def try_out(held: Floats) -> Trial:
+    def try_out(held: Floats) -> HeldSums:
         tried = fit(np.maximum(setup.count - held, 0))
         cases = replace(tried.encoder.recoded(tried.setup.cases), held=held)
         return try_held_out(cases, tried.estimate.weights, setup.classes.positive)
@@ -142,7 +142,7 @@ class PassSums:
 
     sums: Sums
     counts: Floats
-    trial: Trial
+    trial: HeldSums
 
     def __add__(self, other: "PassSums") -> "PassSums":
         return PassSums(

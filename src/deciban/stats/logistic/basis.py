@@ -92,7 +92,7 @@ class Design:
         return parts // len(Shape), parts % len(Shape), part
 
     def _by_term(self, blocks: list[Any]) -> Any:
-        """Block-diagonal. SciPy's `block_diag` takes longer than a step of a small fit."""
+        """DenseBlock-diagonal. SciPy's `block_diag` takes longer than a step of a small fit."""
         parts = []
         for block, start in zip(blocks, self.component_starts.tolist(), strict=False):
             if sparse.issparse(block):

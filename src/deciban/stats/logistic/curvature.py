@@ -11,7 +11,7 @@ import numpy as np
 
 from deciban.core.arrays import Floats, Integers
 from deciban.stats.logistic.basis import Design
-from deciban.stats.logistic.hessian import Block, RowWeights, block_of, information, with_apart
+from deciban.stats.logistic.hessian import DenseBlock, RowWeights, block_of, information, with_apart
 from deciban.stats.logistic.sums import Prediction, Sums
 
 LONGEST_STEP = 3.0  # nats, for a bin on its own
@@ -39,7 +39,7 @@ class Curvature:
         variance: Floats,
         earlier: "Curvature | None" = None,
         trusted: Floats | float = 1.0,
-        exact: Block | None = None,
+        exact: DenseBlock | None = None,
     ) -> None:
         self.design, self.sample, self.contrasts = design, sample, sums.residual.shape[1]
         sampled = sum(piece.sums.information for piece in sample)
@@ -50,7 +50,7 @@ class Curvature:
         self.uncoupled = damped - (coupled if exact is None else sums.information)
         self.diagonal = self.diagonal_of(self._by_class)
         self.information: Floats = sums.information
-        self.blocks: list[Block]
+        self.blocks: list[DenseBlock]
         if exact:
             self.blocks = [with_apart(exact, design, self.uncoupled)]
         elif earlier and earlier._still_suits(sums):
@@ -83,7 +83,7 @@ class Curvature:
         whole = by_bin * self.scale[:, None] ** 2 + self.uncoupled[:, None]
         return np.asarray((self.design.squares @ whole).T)
 
-    def block(self, members: Integers, weigh: RowWeights) -> Block:
+    def block(self, members: Integers, weigh: RowWeights) -> DenseBlock:
         sampled = block_of(self.sample, self.design, members, weigh, self.scale)
         return with_apart(sampled, self.design, self.uncoupled)
 
@@ -106,10 +106,10 @@ class Curvature:
         is_close = change.sum() <= overall * self.information.sum()
         return bool(is_close and (change <= in_bin * self.information + 0.1).all())
 
-    def _rescaled(self, block: Block, before: Floats) -> Block:
+    def _rescaled(self, block: DenseBlock, before: Floats) -> DenseBlock:
         now, then = self.diagonal[:, block.members], before[:, block.members]
         factor = np.sqrt(now / np.maximum(then, 1e-300))
-        return Block(block.members, block.layers * factor[:, :, None] * factor[:, None, :])
+        return DenseBlock(block.members, block.layers * factor[:, :, None] * factor[:, None, :])
 
     def times(self, coefficients: Floats) -> Floats:
         if self.dense:

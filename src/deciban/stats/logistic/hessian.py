@@ -20,21 +20,21 @@ RowWeights = Callable[[Prediction], Floats]
 
 
 @dataclass(frozen=True)
-class Block:
+class DenseBlock:
     members: Integers
     """Its components, in order."""
     layers: Floats
     """(layers, members, members)"""
 
-    def __add__(self, other: "Block") -> "Block":
-        return Block(self.members, self.layers + other.layers)
+    def __add__(self, other: "DenseBlock") -> "DenseBlock":
+        return DenseBlock(self.members, self.layers + other.layers)
 
 
 def information(piece: Prediction) -> Floats:
     return piece.information[:, None]
 
 
-def exact_block(cases: Cases, design: Design, weights: Floats) -> Block:
+def exact_block(cases: Cases, design: Design, weights: Floats) -> DenseBlock:
     """The whole Hessian of a model of two classes."""
     every = np.arange(design.component_starts[-1])
     pieces = (Prediction(piece, weights) for piece in cases.pieces())
@@ -47,7 +47,7 @@ def block_of(
     members: Integers,
     weigh: RowWeights,
     scale: Floats | None = None,
-) -> Block:
+) -> DenseBlock:
     """`scale` multiplies each bin's row and column."""
     bins = np.concatenate([piece.cases.bins for piece in pieces])
     ends = members.searchsorted(design.component_starts)
@@ -64,7 +64,7 @@ def block_of(
             code, basis = place[code], np.pad(basis.tocsr()[used].toarray(), ((0, 1), (0, 0)))
         codes.append(code)
         bases.append(basis)
-    return Block(members, _products(codes, bases, np.concatenate([weigh(p) for p in pieces])))
+    return DenseBlock(members, _products(codes, bases, np.concatenate([weigh(p) for p in pieces])))
 
 
 def _products(codes: list[Integers], bases: list[Floats], weights: Floats) -> Floats:
@@ -125,7 +125,7 @@ def _by_tables(codes: list[Integers], bases: list[Floats], weights: Floats) -> F
     return layers
 
 
-def with_apart(block: Block, design: Design, information: Floats) -> Block:
+def with_apart(block: DenseBlock, design: Design, information: Floats) -> DenseBlock:
     """With further information in some bins, which is linked to no other bin's."""
     members, layers = block.members, block.layers.copy()
     ends = members.searchsorted(design.component_starts)
@@ -135,4 +135,4 @@ def with_apart(block: Block, design: Design, information: Floats) -> Block:
         basis = design.bases[term].matrix[:, members[own] - design.component_starts[term]]
         more = basis.T * information[design.bins(term)] @ basis
         layers[:, own, own] += more.toarray() if sparse.issparse(more) else more
-    return Block(members, layers)
+    return DenseBlock(members, layers)

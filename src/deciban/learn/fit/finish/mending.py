@@ -4,7 +4,7 @@ import numpy as np
 
 from deciban.core.errors import DecibanError
 from deciban.learn.fit.inputs import HOLDOUT, IGNORE
-from deciban.learn.fit.performance import Trial
+from deciban.learn.fit.performance import HeldSums
 from deciban.learn.fit.start import Fitted
 from deciban.learn.model.findings import HeldOut
 from deciban.stats.logistic.newton import Iterate
@@ -16,7 +16,7 @@ SLOPE_PRECISION = 4.0  # before any case is seen, the slope is 1 ± 0.5
 WORTHLESS = 0.05
 
 
-def needed_temper(trial: Trial, held: HeldOut) -> float:
+def needed_temper(trial: HeldSums, held: HeldOut) -> float:
     """The calibration slope, drawn towards 1 as far as it is in doubt; 1 if nothing is wrong."""
     line = trial.ranking.calibration_line()
     if line is None:

@@ -15,7 +15,7 @@ from deciban.learn.fit.performance import held_out_figures, score_spread
 from deciban.learn.fit.posing import Posed
 from deciban.learn.fit.problem.lone import bounded, is_lone_number
 from deciban.learn.fit.problem.overlap import strongest_overlaps
-from deciban.learn.fit.problem.setup import Problem
+from deciban.learn.fit.problem.setup import FitProblem
 from deciban.learn.fit.start import Fitted
 from deciban.learn.fit.training import Trained
 from deciban.learn.model.bins import NumberBins
@@ -25,7 +25,7 @@ from deciban.learn.model.terms import Term
 from deciban.learn.rows.source import RowSource
 
 
-def write_up(problem: Problem, posed: Posed, trained: Trained, source: RowSource) -> Card:
+def write_up(problem: FitProblem, posed: Posed, trained: Trained, source: RowSource) -> Card:
     fitted, census, classes = trained.fitted, problem.census, problem.classes
     setup, counts = fitted.setup, trained.column_counts()
     names, weighting = [column.name for column in setup.columns], setup.encoder.weighting
@@ -77,7 +77,7 @@ def _bounded(term: Term[Any], overlap_db: Floats, positive: int, reference: int)
     return replace(term, db=db)
 
 
-def _held_out(problem: Problem, posed: Posed, trained: Trained) -> HeldOut | None:
+def _held_out(problem: FitProblem, posed: Posed, trained: Trained) -> HeldOut | None:
     if trained.trial is None:
         return None
     setup, totals = trained.fitted.setup, trained.counts[0]
@@ -96,7 +96,7 @@ def _held_out(problem: Problem, posed: Posed, trained: Trained) -> HeldOut | Non
     )
 
 
-def _excluded(problem: Problem, posed: Posed, fitted: Fitted) -> list[Exclusion]:
+def _excluded(problem: FitProblem, posed: Posed, fitted: Fitted) -> list[Exclusion]:
     decoder = problem.decoder
     subjects = posed.subjects.columns if posed.subjects else []
     reasons: dict[str, Reason] = dict.fromkeys(decoder.ignored, "ignored")

@@ -29,7 +29,7 @@ Levels = Counter[str | None]
 
 
 @dataclass(frozen=True)
-class Sample:
+class ClassSample:
     """Rows of one class."""
 
     values: Mapping[str, Values]
@@ -39,18 +39,20 @@ class Sample:
     priority: Floats
     cut: float = np.inf  # every row with a priority below this is here
 
-    def lowest(self, size: int, cut: float = np.inf) -> "Sample":
+    def lowest(self, size: int, cut: float = np.inf) -> "ClassSample":
         rows, cut = _lowest(self.priority, size, min(cut, self.cut))
         return replace(self, cut=cut) if len(rows) == len(self.count) else self.at(rows, cut)
 
-    def at(self, rows: Integers, cut: float) -> "Sample":
+    def at(self, rows: Integers, cut: float) -> "ClassSample":
         values = {name: _taken(column, rows) for name, column in self.values.items()}
         aside = {name: keys[rows] for name, keys in self.aside.items()}
-        return Sample(values, aside, self.count[rows], self.lot[rows], self.priority[rows], cut)
+        return ClassSample(
+            values, aside, self.count[rows], self.lot[rows], self.priority[rows], cut
+        )
 
-    def __add__(self, other: "Sample") -> "Sample":
+    def __add__(self, other: "ClassSample") -> "ClassSample":
         names = [name for name in self.values if name in other.values]
-        return Sample(
+        return ClassSample(
             {name: _joined(self.values[name], other.values[name]) for name in names},
             {name: np.concatenate([own, other.aside[name]]) for name, own in self.aside.items()},
             np.concatenate([self.count, other.count]),
@@ -118,7 +120,7 @@ class Census:
     totals: Counter[str]  # by class
     levels: Mapping[str, Levels]
     numbers: Mapping[str, Numbers]
-    samples: Mapping[str, Sample]  # by class
+    samples: Mapping[str, ClassSample]  # by class
 
     @property
     def is_whole(self) -> bool:
@@ -157,7 +159,7 @@ def _class_sample_size(used: int, classes: int) -> int:
     return used if used <= WHOLE_ROWS else SAMPLE_ROWS // max(classes, 2)
 
 
-def _merged(samples: list[Sample], size: int) -> Sample:
+def _merged(samples: list[ClassSample], size: int) -> ClassSample:
     cut = min(sample.cut for sample in samples)
     _, cut = _lowest(np.concatenate([sample.priority for sample in samples]), size, cut)
     first, *others = (sample.lowest(size, cut) for sample in samples)
@@ -207,10 +209,12 @@ def _tally(values: Categories, count: Floats | None) -> Levels:
     return Counter({level: n for level, n in zip(values.levels, counts, strict=True) if n})
 
 
-def _samples(decoded: Decoded, count: Floats, labels: list[str], size: int) -> dict[str, Sample]:
+def _samples(
+    decoded: Decoded, count: Floats, labels: list[str], size: int
+) -> dict[str, ClassSample]:
     with np.errstate(divide="ignore", over="ignore"):
         priority = np.minimum(decoded.draws(salt=1) / count, 1e300)
-    every = Sample(decoded.values, decoded.aside, count, decoded.lots, priority)
+    every = ClassSample(decoded.values, decoded.aside, count, decoded.lots, priority)
     samples = {}
     for label in labels:
         is_class = decoded.label.codes == decoded.label.levels.index(label)

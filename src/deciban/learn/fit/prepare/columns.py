@@ -15,10 +15,10 @@ from deciban.learn.fit.prepare.binning import Binning
 from deciban.learn.fit.prepare.census import Census, Levels
 from deciban.learn.fit.prepare.decoding import MOST_LEVELS
 from deciban.learn.fit.prepare.drawn import Distinct, Drawn
-from deciban.learn.fit.prepare.ids import ID_SHARE, names_id
 from deciban.learn.model.bins import Bins, LevelBins, NumberBins
 from deciban.stats.logistic.ranges import quantile_edges, range_medians
 from deciban.tables import Convention, Kind
+from deciban.tables.ids import ID_SHARE, names_id
 from deciban.tables.labels import answer_of, natural_order
 
 FEWEST_FOR_ID = 10

@@ -14,13 +14,13 @@ from deciban.core.hashing import Keys
 from deciban.core.inputs import Input
 from deciban.learn.fit.inputs import HOLDOUT_BY, IGNORE, SPLIT_BY, TARGET
 from deciban.learn.fit.prepare.hashing import uniform
-from deciban.learn.fit.prepare.ids import ID_SHARE, looks_like_ids, names_id
 from deciban.learn.inputs import ColumnOrValues
 from deciban.learn.model.bins import Values, read_values
 from deciban.learn.model.limits import MOST_COLUMNS
 from deciban.learn.rows.outcomes import OutcomeReader, column_names, outcome_reader
 from deciban.learn.rows.source import NumberedBatch, RowSource
 from deciban.tables import Batch, Categories, Kind, TableLike
+from deciban.tables.ids import ID_SHARE, looks_like_ids, names_id
 from deciban.tables.roles import Roles
 
 MOST_LEVELS = 50_000

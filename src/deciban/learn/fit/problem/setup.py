@@ -102,7 +102,7 @@ class Setup:
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitProblem:
     """A counted table, and what is asked of it."""
 
     census: Census

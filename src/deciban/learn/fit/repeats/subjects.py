@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.learn.fit.prepare.ids import names_id, names_subject
 from deciban.learn.fit.repeats.groups import (
     GroupKey,
     Likeness,
@@ -21,6 +20,7 @@ from deciban.learn.fit.repeats.groups import (
     numbered,
     surprises,
 )
+from deciban.tables.ids import names_id, names_subject
 
 FEWEST_NAMED = 15  # values of an id; fewer are the levels of a category
 FEWEST_GROUPS = 30
