@@ -9,6 +9,7 @@ import tempfile
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -147,3 +148,25 @@ def past_cases(draw_cases):
 @pytest.fixture(scope="session")
 def ward_card(past_cases):
     return fit_scorecard(past_cases, "ill", special={"dose": [-999]})
+
+
+@pytest.fixture(scope="session")
+def respelt():
+    """By column: its levels, and some text with the level that it means, if any."""
+    places = ["AA", "Aa", "New York", "München", "Straße", "ΟΔΟΣ", "Ростов-на-Дону", "Việt Trì"]
+    places += ["ガス", "서울", "<25 [a]", "$5", "N"]
+    place = {"Aa": "Aa", " Aa\t": "Aa", "aA": None, "A A": None, "York": None, "no": None}
+    place |= dict.fromkeys(["NEWYORK", "new\u2009york.", "Ｎｅw　Ｙork．"], "New York")
+    place |= dict.fromkeys(["MÜNCHEN", "mu\u0308nchen", "ＭU\u0308ＮＣＨＥＮ"], "München")
+    place |= {"Munchen": None, "STRASSE": "Straße", "οδοσ": "ΟΔΟΣ", "οδος": "ΟΔΟΣ", "...": None}
+    place |= {"рОСТОВ–На-дону": places[6], "viê\u0323t tri\u0300": "Việt Trì", "ｶﾞｽ": "ガス"}
+    place |= {normalize("NFD", "서울"): "서울", "＜２５［A］": "<25 [a]", "<25[A]": "<25 [a]"}
+    place |= {"＄5": "$5", "n.": "N", "N A": None, "日本": None}
+    result = dict.fromkeys(["negative.", "ｎｅｇａｔｉｖｅ", "Neg.", "−", "0", "0.0"], "negative")
+    result |= dict.fromkeys(["POSITIVE ", "yes", "true", "１"], "positive") | {"2": None}
+    graded = {"neg": "negative", "Y": "positive", "1": None, "0": None, "Unclear.": "unclear"}
+    return {
+        "town": (places, place),
+        "result": (["positive", "negative"], result),
+        "graded": (["positive", "negative", "unclear"], graded),
+    }

@@ -138,6 +138,11 @@ def test_awkward_names_and_levels_stay_text(evaluate):
     assert_agrees(evaluate, card, {key: [7.0, 2.5, None] for key in names})
 
 
+def test_spellings_of_a_level_agree(evaluate, respelt):
+    for levels, meant in respelt.values():
+        assert_agrees(evaluate, model_of(x=levels), {"x": [*meant, "NA", " "]}, ledger=True)
+
+
 def test_what_xml_cannot_hold_is_refused():
     with pytest.raises(DecibanError, match=r"XML cannot hold .*b\\x1b"):
         export_pmml(model_of(x=["a", "b\x1b[2J"]))

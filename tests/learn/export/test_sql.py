@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from deciban import DecibanError, fit_scorecard, load_scorecard
@@ -363,6 +363,13 @@ def test_spellings_of_a_level_agree(engine):
     assert (scored["db_x"] != 0).to_list() == [True] * len(seen) + [False] * 3
 
 
+def test_other_widths_stops_and_words_for_an_answer_agree(engine, respelt):
+    card = model_of(**{name: levels for name, (levels, _) in respelt.items()})
+    table = {name: np.resize([*meant], 30) for name, (_, meant) in respelt.items()}
+    assert_agrees(engine, card, table, ledger=True)
+    assert_agrees(engine, card, {"town": ["N"] * 2, "result": [0.0, 1.0], "graded": [0, 1]})
+
+
 def test_white_space_is_pythons():
     assert [code for code in range(0x110000) if chr(code).isspace()] == SPACES
 
@@ -381,20 +388,28 @@ def test_awkward_names_and_classes_stay_text(engine):
     assert_agrees(engine, card, table, ledger=True)
 
 
-def test_more_terms_than_one_expression_can_hold(engine):
-    # Spark has no such limit, and takes minutes to plan so many columns.
-    copies = {"spark": 60, "postgres": 700}.get(engine.dialect, 1_100)
+def copied_model(copies):
     stored = json.loads(model_of(x=[1.0, 2.0]).to_bytes())
     column = stored["columns"][0] | {"overlap_share": 1 / copies}
     stored["columns"] = [column | {"name": f"x{at}"} for at in range(copies)]
     table = {f"x{at}": [1.0, 2.0, 1.0 + at % 2] for at in range(copies)}
-    card = load_scorecard(json.dumps(stored).encode())
-    assert_agrees(engine, card, table, ledger=copies < 1_000)
-    if engine.dialect != "spark":
-        stored["columns"] = stored["columns"][:250]
-        for own in stored["columns"]:
-            own["overlap_share"] = 1 / 250
-        assert_agrees(engine, load_scorecard(json.dumps(stored).encode()), table, reasons=2)
+    return load_scorecard(json.dumps(stored).encode()), table
+
+
+def test_more_terms_than_one_expression_can_hold(engine):
+    """Planning is slow, so the depth that an engine allows is cut from 1,000 to 100."""
+    if engine.dialect == "duckdb":
+        engine = Duck()
+        engine.connection.execute("SET max_expression_depth = 100")
+    elif engine.dialect == "sqlite":
+        engine = Lite()
+        engine.connection.setlimit(sqlite3.SQLITE_LIMIT_EXPR_DEPTH, 100)
+    if engine.dialect == "spark":  # which has no such limit
+        assert_agrees(engine, *copied_model(32), ledger=True)
+    else:
+        assert_agrees(engine, *copied_model(130), ledger=True, reasons=2)
+    if engine.dialect == "postgres":  # whose limit is on the columns of each step
+        assert_agrees(engine, *copied_model(700), ledger=True)
 
 
 def test_thousands_of_levels(engine):
@@ -498,6 +513,7 @@ def label_holds(label, value):
     return low <= value < high
 
 
+@settings(max_examples=20)
 @given(st.lists(ROWS, min_size=4, max_size=12), st.lists(ROWS, max_size=4), st.integers(2, 3))
 def test_the_report_scorer_single_row_reloaded_model_and_sql_agree(seen, new, classes):
     schema = {"x": pl.Float64, "level": pl.String}

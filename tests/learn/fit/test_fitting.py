@@ -128,7 +128,7 @@ def test_levels_that_differ_in_case_stay_apart_and_are_pointed_out():
 def test_spellings_of_yes_and_no_share_a_bin():
     table = {"x": ["positive", "Positive", "positive", "neg.", "negative"], "y": [1, 1, 0, 0, 1]}
     labels = fit_scorecard(table, "y").columns[0].bins.labels
-    assert labels == ("positive, Positive", "neg., negative", "(blank)")
+    assert labels == ("positive", "neg., negative", "(blank)")
 
 
 def test_dates_count_as_numbers():

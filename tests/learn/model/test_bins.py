@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from deciban.learn import fit_scorecard, load_scorecard
 from deciban.learn.model.bins import LevelBins, NumberBins
 from deciban.stats.logistic.ranges import quantile_edges
-from deciban.tables import Categories
+from deciban.tables import Categories, level_text
 
 FINITE = st.floats(allow_nan=False, allow_infinity=False)
 
@@ -60,3 +60,24 @@ def test_a_new_spelling_is_a_level_only_if_it_matches_just_one():
     bins = LevelBins((("AA",), ("Aa",), ("New York",)))
     levels = ["AA", "Aa", "aa", "newyork", None, "York"]
     assert bins.codes(Categories(levels, np.arange(6))).tolist() == [0, 1, 4, 2, 3, 4]
+
+
+def test_a_level_is_known_in_any_case_width_or_spacing(respelt):
+    for levels, meant in respelt.values():
+        bins = LevelBins(tuple((level,) for level in levels))
+        codes = bins.codes(Categories([*map(level_text, meant)], np.arange(len(meant))))
+        assert dict(zip(meant, np.array([*levels, "", None])[codes], strict=True)) == meant
+
+
+def test_spellings_that_share_a_bin_are_one_level():
+    bins = LevelBins((("Rent", "RENT", "boat"), ("AA", "aa"), ("Aa",)))
+    assert bins.codes(Categories(["rent", "aA"], np.arange(2))).tolist() == [0, 4]
+    assert bins.labels[:2] == ("Rent, boat", "AA, aa")
+
+
+def test_percentages_are_shown_as_they_were_written():
+    table = {"used": ["7%", "29%"] * 2, "y": [1, 1, 0, 0], "n": [100, 300, 300, 100]}
+    card = fit_scorecard(table, "y", count="n", bins={"used": [0.145]})
+    for model in (card, load_scorecard(card.to_bytes())):
+        assert model.columns[0].bins.labels[:2] == ("under 14.5%", "14.5% and over")
+        assert "used: 29%" in str(model.explain({"used": "29%"}))

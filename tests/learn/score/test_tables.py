@@ -28,7 +28,7 @@ def model_of(**columns):
 
 
 def test_a_main_column_that_is_wholly_unseen_is_refused(ward_card, past_cases, tmp_path):
-    recoded = past_cases.with_columns(pl.col("smoker").str.head(1))
+    recoded = past_cases.with_columns(pl.col("smoker").str.reverse())
     with pytest.raises(
         DecibanError, match=r"smoker: .*3,000 rows.*\n.*'no' or 'yes'.*allow_unseen"
     ):
@@ -52,7 +52,7 @@ def test_a_minor_column_or_a_sorted_stretch_may_be_unseen(past_cases):
 
 def test_the_command_prints_no_scores_for_a_lost_column(ward_card, past_cases, cli):
     ward_card.save("m.json")
-    past_cases.with_columns(pl.col("smoker").str.head(1)).write_csv("t.csv")
+    past_cases.with_columns(pl.col("smoker").str.reverse()).write_csv("t.csv")
     refused = cli("score m.json t.csv")
     assert (refused.code, refused.out) == (2, "") and "--allow-unseen" in refused.err
     assert "smoker (3,000 rows)" in cli("score m.json t.csv --allow-unseen").err

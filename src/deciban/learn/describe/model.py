@@ -13,7 +13,7 @@ from deciban.learn.describe.model_figures import figures, shown_bins
 from deciban.learn.describe.model_notes import data_read, warnings
 from deciban.learn.describe.wording import fixed, outcome
 from deciban.learn.fit.inputs import WEIGHTS
-from deciban.learn.model.bins import Bins, Grid
+from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.findings import HeldOut
 from deciban.learn.model.terms import Term
@@ -181,7 +181,7 @@ def weight_table(card: Card, term: Term[Bins]) -> Table:
     return Table(f"Weights of {term.name}", headings, rows, note, rank="detail")
 
 
-def pair_table(card: Card, term: Term[Grid]) -> Table:
+def pair_table(card: Card, term: Term[PairGrid]) -> Table:
     names = [card.columns[at].name for at in term.bins.columns]
     down, across = card.grid_labels(term.bins)
     weights = np.reshape(term.db[:, card.positive_index], term.bins.shape)

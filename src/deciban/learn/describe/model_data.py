@@ -6,7 +6,7 @@ import msgspec
 import numpy as np
 
 from deciban.core.arrays import Floats
-from deciban.learn.model.bins import Grid
+from deciban.learn.model.bins import PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.terms import Term
 from deciban.report import Records
@@ -32,7 +32,7 @@ def data(card: Card) -> dict[str, Any]:
         "class_counts": dict(zip(card.classes, card.class_counts.tolist(), strict=True)),
         "prior_db": float(card.prior_db[card.positive_index]),
         "overlap_db": float(card.overlap_db[card.positive_index]),
-        **msgspec.to_builtins(card.findings),
+        **msgspec.to_builtins(card.findings.plain()),
         "held_out": held and msgspec.to_builtins(held) | {"gini": held.gini},
         "scale": msgspec.to_builtins(card.scale),
         "columns": [
@@ -71,7 +71,7 @@ def records(card: Card) -> dict[str, Records]:
     return {"weights": weights, "columns": columns, "overlaps": overlaps, "held_out": held_out}
 
 
-def _pair(card: Card, term: Term[Grid]) -> dict[str, Any]:
+def _pair(card: Card, term: Term[PairGrid]) -> dict[str, Any]:
     rows, columns = card.grid_labels(term.bins)
     return {
         "name": term.name,

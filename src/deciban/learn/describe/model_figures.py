@@ -7,7 +7,7 @@ import numpy as np
 
 from deciban.core import formatting as fmt
 from deciban.learn.describe.wording import outcome
-from deciban.learn.model.bins import Bins, Grid
+from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.findings import HeldOut
 from deciban.learn.model.terms import Term
@@ -72,7 +72,7 @@ def _term_figure(card: Card, term: Term[Any], in_report: bool) -> Figure:
     )
 
     def draw() -> str:
-        return charts.svg((_pair if isinstance(term.bins, Grid) else _weights)(card, term))
+        return charts.svg((_pair if isinstance(term.bins, PairGrid) else _weights)(card, term))
 
     kind = f"column {term.name}" if term.name in _OWN_KINDS else term.name
     return Figure(kind, f"Weights of {term.name}", words, draw, in_report)
@@ -103,7 +103,7 @@ def _weights(card: Card, term: Term[Bins], title: str = "") -> charts.Spec:
     return charts.rows(names, layers, axis, title=title, width=360, pitch=17)
 
 
-def _pair(card: Card, term: Term[Grid]) -> charts.Spec:
+def _pair(card: Card, term: Term[PairGrid]) -> charts.Spec:
     """A triangle in each cell, pointing the way of its weight, with area in proportion."""
     first, second = (card.columns[at].name for at in term.bins.columns)
     down, across = card.grid_labels(term.bins)

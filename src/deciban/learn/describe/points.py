@@ -11,7 +11,7 @@ from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability
 from deciban.learn.describe.model_figures import shown_bins
 from deciban.learn.describe.wording import outcome, rate
-from deciban.learn.model.bins import Bins, Grid
+from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.points import DOUBLING_DB, WholePoints, whole_points
 from deciban.learn.model.terms import Term
@@ -109,7 +109,7 @@ def _rows(card: Card, term: Term[Bins], points: list[int]) -> list[list[str]]:
     return rows
 
 
-def _pair_table(card: Card, pair: Term[Grid], points: Integers) -> Table:
+def _pair_table(card: Card, pair: Term[PairGrid], points: Integers) -> Table:
     first, second = (card.columns[at].name for at in pair.bins.columns)
     down, across = card.grid_labels(pair.bins)
     cells = np.reshape(points[:-1], pair.bins.shape).tolist()

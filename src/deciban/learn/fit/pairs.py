@@ -14,7 +14,7 @@ import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.learn.fit.problem.overlap import COPY
-from deciban.learn.model.bins import Grid
+from deciban.learn.model.bins import PairGrid
 from deciban.stats.logistic.basis import (
     Basis,
     Shape,
@@ -47,7 +47,7 @@ class Side:
 
 
 class Candidate(NamedTuple):
-    grid: Grid
+    grid: PairGrid
     basis: Basis
     gain: float
 
@@ -195,8 +195,8 @@ def gain(surface: Floats, residual: Floats, information: Floats) -> float:
     return float(variance_gains(curvature, squares, residual.shape[1]).max())
 
 
-def _term(first: Side, second: Side, surface: Floats) -> tuple[Grid, Basis]:
-    grid = Grid((first.column, second.column), (first.group, second.group))
+def _term(first: Side, second: Side, surface: Floats) -> tuple[PairGrid, Basis]:
+    grid = PairGrid((first.column, second.column), (first.group, second.group))
     surface = surface.reshape(len(first.components), len(second.components), -1)
     matrix = np.pad(np.concatenate(surface[:-1, :-1]), ((0, 1), (0, 0)))
     surplus = min(first.surplus, second.surplus)

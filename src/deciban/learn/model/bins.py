@@ -6,18 +6,19 @@ no bin. For a column the last bin is the blank one.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers
-from deciban.core.names import fold, list_names
+from deciban.core.names import list_names
 from deciban.core.notation.censored import limit_of
+from deciban.learn.model.spelling import codes_by_key, level_key
 from deciban.tables import Batch, Categories, Kind, date_text
 
-BLANK = "(blank)"
+BLANK, UNSEEN = "(blank)", "(unseen)"
 COMPARED_AT_ONCE = 32_768  # stays in the processor's cache
 FEW_VALUES = 1_000
 
@@ -37,6 +38,8 @@ class NumberBins:
     edges: tuple[float, ...]
     special: tuple[float, ...] = ()
     kind: Kind = "number"
+    in_percent: bool = False
+    """Whether labels state fractions as the percentages that the table had."""
 
     @property
     def ranges(self) -> int:
@@ -71,6 +74,8 @@ class NumberBins:
 
     def text(self, value: float) -> str:
         """Every digit that the value has, so that a label states the edge in use."""
+        if self.in_percent:
+            return f"{Decimal(repr(float(value))).scaleb(2):f}%"
         return date_text(value) if self.kind == "date" else repr(float(value)).removesuffix(".0")
 
     def _end(self, edge: float, if_limit: str) -> str:
@@ -120,25 +125,30 @@ class LevelBins:
         return {level: code for code, levels in enumerate(members) for level in levels}
 
     @cached_property
-    def code_of_folded(self) -> dict[str, int]:
-        """By a level's name without case and spaces, where only one level has that name."""
-        codes: dict[str, int] = {}
-        for code, levels in enumerate(self.levels):
-            for folded in map(fold, levels):
-                codes[folded] = self.size if folded in codes else code
-        return {folded: code for folded, code in codes.items() if code < self.size}
+    def code_of_key(self) -> dict[str, int]:
+        """For a spelling that the fit never saw, by its `level_key`."""
+        return codes_by_key({level: code for level, code in self.code_of.items() if level})
 
     def codes(self, values: Any) -> Integers:
         size, exact = self.size, self.code_of
         by_level = [
-            exact[level] if level in exact else self.code_of_folded.get(fold(level), size)
+            exact[level] if level in exact else self.code_of_key.get(level_key(level), size)
             for level in values.levels
         ]
         return np.asarray(np.array(by_level, np.min_scalar_type(size)).take(values.codes))
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        return (*(", ".join(levels) for levels in self.levels), BLANK)
+        return (*map(self._label, self.levels), BLANK)
+
+    def _label(self, levels: Sequence[str]) -> str:
+        """Of several spellings that only this bin has, the first stands for all."""
+        if len(levels) == 1:
+            return levels[0]
+        first: dict[str, str] = {}
+        for level in levels:
+            first.setdefault(key if (key := level_key(level)) in self.code_of_key else level, level)
+        return ", ".join(first.values())
 
     def group_label(self, codes: Sequence[int]) -> str:
         return list_names(self.labels[code] for code in codes)
@@ -148,7 +158,7 @@ Bins = NumberBins | LevelBins
 
 
 @dataclass(frozen=True)
-class Grid:
+class PairGrid:
     """A pair's bins: groups of one column's bins by groups of another's, row by row.
 
     `groups` has, for each column, the group of every code. Its last group is off the grid.
@@ -183,7 +193,3 @@ class Grid:
     def side_labels(self, side: int, bins: Bins) -> list[str]:
         members = (np.flatnonzero(self.groups[side] == g) for g in range(self.shape[side]))
         return [bins.group_label(codes.tolist()) for codes in members]
-
-
-def rises_strictly(values: Sequence[float]) -> bool:
-    return all(a < b for a, b in pairwise(values)) and bool(np.isfinite(values).all())

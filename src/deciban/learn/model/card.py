@@ -9,7 +9,7 @@ from deciban.core.arrays import Floats
 from deciban.core.notation import Written
 from deciban.core.scale import DB_PER_NAT
 from deciban.learn.inputs import PriorLike
-from deciban.learn.model.bins import Bins, Grid
+from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.classes import read_prior
 from deciban.learn.model.findings import Findings
 from deciban.learn.model.scale import (
@@ -34,7 +34,7 @@ class Card:
     reference_index: int
     class_counts: Floats
     columns: tuple[Term[Bins], ...]
-    pairs: tuple[Term[Grid], ...]
+    pairs: tuple[Term[PairGrid], ...]
     overlap_db: Floats
     findings: Findings
     chosen_prior_db: Floats | None = None
@@ -51,7 +51,7 @@ class Card:
         return self.classes[self.reference_index]
 
     @property
-    def terms(self) -> tuple[Term[Bins | Grid], ...]:
+    def terms(self) -> tuple[Term[Bins | PairGrid], ...]:
         return (*self.columns, *self.pairs)
 
     @property
@@ -121,12 +121,12 @@ class Card:
         """Those that keep the most weight first."""
         return sorted(self.columns, key=lambda term: -round(self.worth_db(term, term.db), 6))
 
-    def grid_labels(self, grid: Grid) -> tuple[list[str], list[str]]:
+    def grid_labels(self, grid: PairGrid) -> tuple[list[str], list[str]]:
         first, second = (self.columns[at].bins for at in grid.columns)
         return grid.side_labels(0, first), grid.side_labels(1, second)
 
-    def bin_labels(self, bins: Bins | Grid) -> list[str]:
-        if not isinstance(bins, Grid):
+    def bin_labels(self, bins: Bins | PairGrid) -> list[str]:
+        if not isinstance(bins, PairGrid):
             return list(bins.labels)
         rows, columns = self.grid_labels(bins)
         return [f"{row} & {column}" for row in rows for column in columns]

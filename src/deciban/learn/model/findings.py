@@ -125,3 +125,7 @@ class Findings(msgspec.Struct, frozen=True):
     """Whether counts, or copies of rows, could not be separate cases."""
     temper: Share = 1.0
     """What the weights were multiplied by, as held-out cases showed them to be too strong."""
+
+    def plain(self) -> "Findings":
+        """With the notes as bare text, which is all that JSON can hold of them."""
+        return msgspec.structs.replace(self, notes=[*map(str, self.notes)])

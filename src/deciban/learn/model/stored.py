@@ -1,6 +1,7 @@
 """The model file: versioned JSON that is checked in full when it is read."""
 
 from dataclasses import replace
+from itertools import pairwise
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -10,13 +11,7 @@ from deciban.core.arrays import Floats
 from deciban.core.errors import DecibanError, located
 from deciban.core.files import PathLike
 from deciban.core.stored import Format
-from deciban.learn.model.bins import (
-    Bins,
-    Grid,
-    LevelBins,
-    NumberBins,
-    rises_strictly,
-)
+from deciban.learn.model.bins import Bins, LevelBins, NumberBins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.findings import Amount, Decibans, Findings
 from deciban.learn.model.limits import MOST_BINS, MOST_SPECIAL
@@ -108,7 +103,7 @@ def to_stored(card: Card) -> StoredModel:
             for term in card.columns
         ],
         [_Pair(term.name, *_grid(card, term.bins), **weights(term)) for term in card.pairs],
-        card.findings,
+        card.findings.plain(),
         card.scale,
     )
 
@@ -121,7 +116,7 @@ def _bins(term: Term[Bins]) -> dict[str, Any]:
     return {"edges": list(bins.edges), "special": list(bins.special), "monotone": monotone}
 
 
-def _grid(card: Card, grid: Grid) -> tuple[Any, Any]:
+def _grid(card: Card, grid: PairGrid) -> tuple[Any, Any]:
     names = tuple(card.columns[at].name for at in grid.columns)
     sides = [group.tolist() for group in grid.groups]
     return names, tuple([None if g == side[-1] else g for g in side[:-1]] for side in sides)
@@ -195,7 +190,7 @@ class _Reader:
             term = self.term(stored.name, bins, stored, direction)
             return replace(term, written=_written(stored))
 
-    def pair(self, stored: _Pair, columns: tuple[Term[Bins], ...]) -> Term[Grid]:
+    def pair(self, stored: _Pair, columns: tuple[Term[Bins], ...]) -> Term[PairGrid]:
         index = {term.name: at for at, term in enumerate(columns)}
         with located(field=stored.name):
             _require(set(stored.columns) <= set(index), "a pair names an unknown column")
@@ -204,7 +199,7 @@ class _Reader:
                 _groups(stored.groups[0], columns[first]),
                 _groups(stored.groups[1], columns[second]),
             )
-            return self.term(stored.name, Grid((first, second), groups), stored)
+            return self.term(stored.name, PairGrid((first, second), groups), stored)
 
 
 def _written(stored: _Column) -> Convention:
@@ -228,7 +223,8 @@ def _level_bins(stored: _Column) -> LevelBins:
 
 def _number_bins(stored: _Column) -> NumberBins:
     edges, special = tuple(stored.edges), tuple(stored.special)
-    _require(rises_strictly(edges) and rises_strictly(special), "edges or codes are out of order")
+    rise = all(a < b for own in (edges, special) for a, b in pairwise(own))
+    _require(rise and np.isfinite(edges + special).all(), "edges or codes are out of order")
     _require(len(edges) < MOST_BINS and len(special) <= MOST_SPECIAL, "there are too many bins")
     in_range = stored.kind != "date" or all(_DAYS[0] <= day <= _DAYS[1] for day in edges + special)
     _require(in_range, "an edge is not a date")

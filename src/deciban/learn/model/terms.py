@@ -1,6 +1,6 @@
 """A term of a scorecard: one column, or one pair of columns, and its weights."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Generic, TypeVar
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from deciban.core.arrays import Flags, Floats
 from deciban.core.scale import Z95
-from deciban.learn.model.bins import Bins, Grid, Values, read_values
+from deciban.learn.model.bins import Bins, NumberBins, PairGrid, Values, read_values
 from deciban.tables import Batch, Convention
 
-B = TypeVar("B", bound=Bins | Grid, covariant=True)
+B = TypeVar("B", bound=Bins | PairGrid, covariant=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +33,10 @@ class Term(Generic[B]):
     written: Convention = field(default_factory=Convention)
     """How a column's values were written, for `Table.expect`."""
 
+    def __post_init__(self) -> None:
+        if isinstance(self.bins, NumberBins) and self.written.unit == "%":
+            object.__setattr__(self, "bins", replace(self.bins, in_percent=True))
+
     def read(self: "Term[Bins]", batch: Batch) -> Values:
         """A column's values, read as they were in the fit."""
         return read_values(batch, self.name, self.bins.kind)
@@ -52,10 +56,10 @@ class Term(Generic[B]):
         return self.db[:, at] - half, self.db[:, at] + half
 
 
-def seen_codes(bins: Bins | Grid, counts: Floats) -> Flags:
+def seen_codes(bins: Bins | PairGrid, counts: Floats) -> Flags:
     """A range or a cell that had no cases still has its neighbours' weight."""
     seen: Flags = counts > 0
-    if isinstance(bins, Grid):
+    if isinstance(bins, PairGrid):
         seen[:] = True
     elif seen[: bins.ranges].any():
         seen[: bins.ranges] = True

@@ -85,4 +85,6 @@ def _value_text(batch: Batch, term: Term[Bins], row: int) -> str:
     if term.bins.kind == "date":
         return date_text(value)
     side = int(batch.limits(term.name)[row])
+    if term.written.unit == "%" and not side:
+        return f"{100 * value:.10g}%"
     return f"{Limit(float(np.nextafter(value, -side * np.inf)), side)}" if side else f"{value:.10g}"

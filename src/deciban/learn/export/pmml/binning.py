@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 from xml.etree.ElementTree import Element
 
@@ -15,8 +15,8 @@ from deciban.learn.export.pmml.elements import (
     look_up,
     typed,
 )
-from deciban.learn.export.values import LEAST_STEP, STEP, folded_codes
-from deciban.learn.model.bins import Bins, Grid, LevelBins, NumberBins
+from deciban.learn.export.values import LEAST_STEP, STEP, Respelling
+from deciban.learn.model.bins import Bins, LevelBins, NumberBins, PairGrid
 from deciban.learn.model.terms import Term
 from deciban.tables.cells import MISSING_AMONG_NUMBERS
 
@@ -26,12 +26,11 @@ _BELOW, _ABOVE = r"^(\x3C=?|≤) ?", r"^(\x3E=?|≥) ?"
 _NUMBER = r"^(-|\+)?(\d+\.?\d*|\.\d+)((e|E)(-|\+)?\d+)?$"
 _ISO = r"^\d{4}-\d\d-\d\d((T| )\d\d:\d\d(:\d\d(\.\d+)?)?(Z| UTC|\+00:?00)?)?$"
 _MILLISECONDS = r"^-?(0|\d{11,13}|\d\.\d+E(10|11|12))$"
-_GAP = "^({})$".format("|".join(sorted(map(re.escape, MISSING_AMONG_NUMBERS)))).replace(
-    "<na>", r"\x3Cna\x3E"
-)
+_WIDE = {ord(own): chr(ord(own) + 0xFEE0) for own in "<>&[]$\\"}  # nor can a replacement hold these
+_MOST_NESTED = 30
 
 
-class Fields:
+class DerivedFields:
     """The derived fields so far, under names that none of the user's columns has."""
 
     def __init__(self, taken: Collection[str]) -> None:
@@ -53,7 +52,7 @@ def input_type(term: Term[Bins]) -> type:
     return float if term.bins.kind == "number" and not term.written.limits else str
 
 
-def column_code(term: Term[Bins], place: int, fields: Fields) -> Expression:
+def column_code(term: Term[Bins], place: int, fields: DerivedFields) -> Expression:
     def derive(word: str, kind: type, expression: Expression) -> str:
         return fields.add(f"{word}_{place}", kind, expression)
 
@@ -63,16 +62,22 @@ def column_code(term: Term[Bins], place: int, fields: Fields) -> Expression:
     trimmed = _without(x, f"^{_SPACE}+|{_SPACE}+$")
     if isinstance(bins, LevelBins):
         text = derive("text", str, apply("replace", trimmed, r"^(-?\d+)\.0+$", "$1"))
-        is_gap, code = apply("matches", field(text), "^$"), _level_code(text, term, bins, derive)
+        gaps, code = ["", *term.written.missing_words], _level_code(text, bins, derive)
     else:
         text = derive("text", str, trimmed)
-        is_gap = apply("matches", apply("lowercase", field(text)), _GAP)
         read = _date_code if bins.kind == "date" else _limit_code
-        code = read(text, bins, derive)
+        gaps, code = sorted(MISSING_AMONG_NUMBERS), read(text, bins, derive)
+    is_gap = apply("matches", apply("lowercase", field(text)), f"^({_any_of(gaps)})$")
     return _blank_if(apply("isMissing", x), bins, _blank_if(is_gap, bins, code))
 
 
 Derive = Callable[[str, type, Expression], str]
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """A pattern."""
+    escaped = (re.sub("[^0-9A-Za-z]", lambda c: rf"\x{{{ord(c[0]):X}}}", own) for own in texts)
+    return "|".join(escaped)
 
 
 def _without(text: Element, pattern: str) -> Element:
@@ -127,28 +132,32 @@ def _stamp(days: float) -> float:
     return float(re.sub("[^0-9]", "", moment.isoformat()))
 
 
-def _level_code(text: str, term: Term[Bins], bins: LevelBins, derive: Derive) -> Element:
-    """A level is found as it was written, or else without regard to case and spaces."""
-    folded = derive("folded", str, apply("lowercase", _without(field(text), _SPACE)))
-    exact, loose = (
-        [(level, code) for level, code in codes.items() if level]
-        for codes in (bins.code_of, folded_codes(bins, term.written))
-    )
-    otherwise = look_up(folded, loose, int, defaultValue=bins.size) if loose else bins.size
+def _level_code(text: str, bins: LevelBins, derive: Derive) -> Element:
+    """A level is found as it was written, or else by its key."""
+    exact = [(level, code) for level, code in bins.code_of.items() if level]
     if not exact:
-        return as_element(otherwise)
+        return as_element(bins.size)
     found = field(derive("exact", int, look_up(text, exact, int, defaultValue=-1)))
-    return apply("if", apply("lessThan", found, 0), otherwise, found)
+    is_new, (letters, by_key) = apply("lessThan", found, 0), Respelling.of(bins)
+    changes: dict[str, list[str]] = {}
+    for old, new in letters.items():
+        held = new.translate(_WIDE)
+        changes.setdefault(held, [] if held == new else [new]).append(old)
+    key = _without(field(text), _SPACE)
+    for at, (new, olds) in enumerate(changes.items(), 1):
+        key = apply("replace", key, _any_of(olds), new)
+        if at % _MOST_NESTED == 0:
+            key = field(derive(f"part_{at}_of_key", str, apply("if", is_new, key)))
+    name = derive("key", str, apply("if", is_new, _without(key, r"\.+$")))
+    rows = [(own.translate(_WIDE), code) for own, code in by_key.items()]
+    unseen = {"defaultValue": bins.size, "mapMissingTo": bins.size}
+    return apply("if", is_new, look_up(name, rows, int, **unseen) if rows else bins.size, found)
 
 
-def cell_code(column_codes: Sequence[str], grid: Grid) -> Element:
+def cell_code(column_codes: Sequence[str], grid: PairGrid) -> Element:
     """Row times width plus column, or `size` where either value is off the grid."""
     steps = (
-        look_up(
-            column_codes[column],
-            enumerate(own.tolist()),
-            int,
-        )
+        look_up(column_codes[column], enumerate(own.tolist()), int)
         for column, own in zip(grid.columns, grid.steps, strict=True)
     )
     cell = apply("+", *steps)

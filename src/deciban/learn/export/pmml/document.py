@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from deciban import __version__
 from deciban.core.arrays import Floats, Integers
 from deciban.core.scale import DB_PER_NAT
-from deciban.learn.export.pmml.binning import Fields, cell_code, column_code, input_type
+from deciban.learn.export.pmml.binning import DerivedFields, cell_code, column_code, input_type
 from deciban.learn.export.pmml.elements import (
     Expression,
     apply,
@@ -41,7 +41,7 @@ def write_pmml(scorer: Scorer) -> str:
         f"{card.positive} against {card.reference}.",
     )
     dictionary = element("DataDictionary", *inputs, numberOfFields=len(inputs))
-    fields = Fields([*names, target, *scorer.names])
+    fields = DerivedFields([*names, target, *scorer.names])
     model = _Model(scorer, fields).element(target)
     derived = element("TransformationDictionary", *fields.elements)
     return to_text(
@@ -58,7 +58,7 @@ def _input(term: Term[Bins]) -> Element:
 
 
 class _Model:
-    def __init__(self, scorer: Scorer, fields: Fields) -> None:
+    def __init__(self, scorer: Scorer, fields: DerivedFields) -> None:
         self.scorer, self.card, self.fields = scorer, scorer.card, fields
         self.bins = [
             fields.add(f"bin_{at}", int, column_code(term, at, fields))

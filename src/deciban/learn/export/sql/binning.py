@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta
 
-from deciban.core.names import fold
 from deciban.learn.export.sql.engine import Engine
 from deciban.learn.export.sql.layout import (
     Fragment,
@@ -18,8 +17,9 @@ from deciban.learn.export.sql.layout import (
     noted,
     number,
 )
-from deciban.learn.export.values import folded_codes
-from deciban.learn.model.bins import Grid, LevelBins, NumberBins
+from deciban.learn.export.values import Respelling
+from deciban.learn.model.bins import UNSEEN, LevelBins, NumberBins, PairGrid
+from deciban.learn.model.spelling import level_key
 from deciban.tables import level_text
 from deciban.tables.conventions import Convention
 
@@ -37,30 +37,27 @@ def number_code(value: str, bins: NumberBins) -> Sql:
 
 def level_code(x: str, bins: LevelBins, written: Convention, engine: Engine) -> Sql:
     """Clean text is found at once. Other values go on to looser matches, as they do in Python."""
-    text = engine.as_text(x)
-    exact = {level or "": code for level, code in bins.code_of.items()}
-    if not engine.has_booleans and set(bins.code_of_folded) <= {"true", "false"}:
-        exact |= {str(int(word == "true")): code for word, code in bins.code_of_folded.items()}
+    text, (letters, by_key) = engine.as_text(x), Respelling.of(bins)
     alike = {
         spelling: code
-        for level, code in exact.items()
-        if level and (not level.isascii() or fold(level) not in bins.code_of_folded)
+        for level, code in bins.code_of.items()
+        if level and level_key(level) not in by_key
         for spelling in (level, unicodedata.normalize("NFD", level))
     }
-    tries = [
-        (text, exact),
-        *([(engine.trimmed(text), alike)] if alike else []),
-        (engine.folded(text), {"": bins.size - 1, **folded_codes(bins, written)}),
+    gaps = dict.fromkeys(["", *written.missing_words], bins.size - 1)
+    tries: list[tuple[Fragment, dict[str, int]]] = [
+        (text, {level or "": code for level, code in bins.code_of.items()}),
+        (f"lower({engine.trimmed(text)})", gaps),
+        (engine.trimmed(text), alike),
+        (engine.key(text, [old + new for old, new in letters.items()]), by_key),
     ]
     first, *others = (
         engine.match(subject, {engine.string(key): code for key, code in codes.items()})
         for subject, codes in tries
+        if codes
     )
-    unseen = noted(str(bins.size), "(unseen)")
-    return enclosed(
-        "coalesce(",
-        [*_by_moment(x, bins, engine), first, *_by_value(x, bins, engine), *others, unseen],
-    )
+    found = [*_by_moment(x, bins, engine), first, *_by_value(x, bins, engine), *others]
+    return enclosed("coalesce(", [*found, noted(str(bins.size), UNSEEN)])
 
 
 def _by_moment(x: str, bins: LevelBins, engine: Engine) -> list[Fragment]:
@@ -91,7 +88,7 @@ def _by_value(x: str, bins: LevelBins, engine: Engine) -> list[Fragment]:
     """A level such as 1 or 2.5 may be stored as a float or a decimal, and a blank as NaN."""
     codes = {
         number(value): code
-        for level, code in bins.code_of.items()
+        for level, code in [*bins.code_of_key.items(), *bins.code_of.items()]
         if level and (value := _value_named(level)) is not None
     }
     test = engine.is_fractional(x)
@@ -114,7 +111,7 @@ def _value_named(level: str) -> float | None:
     return value if math.isfinite(value) and level_text(value) == level else None
 
 
-def cell_code(column_codes: Sequence[str], grid: Grid, engine: Engine) -> Sql:
+def cell_code(column_codes: Sequence[str], grid: PairGrid, engine: Engine) -> Sql:
     """Row times width plus column, or `size` where either value is off the grid."""
     steps = [
         engine.pick(column_codes[column], [str(step) for step in own.tolist()])

@@ -41,7 +41,6 @@ class Engine(ABC):
 
     title: ClassVar[str]
     aliases: ClassVar[tuple[str, ...]] = ()
-    has_booleans: ClassVar[bool] = True
     has_nan: ClassVar[bool] = True
     double: ClassVar[str] = "DOUBLE"
     text_type: ClassVar[str] = "TEXT"
@@ -55,6 +54,7 @@ class Engine(ABC):
     MOST_ARGUMENTS = 100
     _code_point: ClassVar[str] = r"\x{{{:X}}}"
     _all_matches: ClassVar[str] = ", 'g'"
+    _without_stops: ClassVar[tuple[str, str]] = "rtrim(", ", '.')"
 
     def name(self, name: str) -> str:
         if not name or re.search("[\0\ud800-\udfff]", name):
@@ -123,7 +123,7 @@ class Engine(ABC):
         return f"{text} ~ '{pattern}'"
 
     def stripped(self, text: str, leading: str) -> str:
-        return f"trim(LEADING '{leading}' FROM {text})"
+        return f"ltrim({text}, '{leading}')"
 
     @abstractmethod
     def is_text(self, x: str) -> str:
@@ -148,15 +148,28 @@ class Engine(ABC):
         return f"CAST(CAST({x} AS {self.text_type}) AS {self.double})"
 
     def trimmed(self, text: str) -> str:
-        return self._removed(text, "^{0}+|{0}+$")
+        return self._removed(text, f"^{self._space}+|{self._space}+$")
 
-    def folded(self, text: str) -> str:
-        return f"lower({self._removed(text, '{0}')})"
+    @property
+    def _space(self) -> str:
+        ranges = ("-".join(map(self._code_point.format, ends)) for ends in SPACE_RANGES)
+        return f"[{''.join(ranges)}]"
 
     def _removed(self, text: str, pattern: str) -> str:
-        ranges = ("-".join(map(self._code_point.format, ends)) for ends in SPACE_RANGES)
-        written = self._plain(pattern.format(f"[{''.join(ranges)}]"))
-        return f"regexp_replace({text}, {written}, ''{self._all_matches})"
+        return f"regexp_replace({text}, {self._plain(pattern)}, ''{self._all_matches})"
+
+    def key(self, text: str, changes: Sequence[str]) -> Fragment:
+        """Python's `level_key`. Each of the `changes` is a letter and then what it becomes."""
+        plain = f"WHEN {self._is_ascii(text)} THEN lower(replace({text}, ' ', ''))"
+        respelt = self._respelt(text, self.string(" ".join(changes)))
+        return inline(self._without_stops[0], case([plain], respelt), self._without_stops[1])
+
+    def _is_ascii(self, text: str) -> str:
+        return f"{self._removed(text, '[ -~]+')} = ''"
+
+    @abstractmethod
+    def _respelt(self, text: str, changes: str) -> Fragment:
+        """Without spaces, and with each of the `changes`, which spaces part, made in turn."""
 
     def match(self, subject: Fragment, codes: Mapping[str, int]) -> Sql:
         """The code of the first key that equals the subject, which is worked out once, or NULL."""

@@ -5,12 +5,7 @@ from string import digits
 
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.names import match_name
-from deciban.learn.export.sql.engine import (
-    MICROSECONDS_A_DAY,
-    SPACES,
-    Engine,
-    Lateral,
-)
+from deciban.learn.export.sql.engine import MICROSECONDS_A_DAY, SPACES, Engine, Lateral
 from deciban.learn.export.sql.layout import (
     Fragment,
     Sql,
@@ -23,6 +18,18 @@ from deciban.learn.export.sql.layout import (
 )
 
 WITH_ZONE = ".*:[0-9.]+ ?(Z|UTC|[-+][0-9:]+)$"
+CHANGED = "replace(s, substr(c, 1, 1), substr(c, 2))"
+
+
+def _in_turn(text: str, changes: str, find: str) -> Sql:
+    """A loop over the changes, for an engine that has no lambdas."""
+    end = f"{find}(c, ' ')"
+    return lines(
+        f"(WITH RECURSIVE respelt(s, c) AS (SELECT {text}, {changes} || ' '",
+        f"  UNION ALL SELECT replace(s, substr(c, 1, 1), substr(c, 2, {end} - 2)),",
+        f"  substr(c, {end} + 1) FROM respelt WHERE c <> ''",
+        ") SELECT s FROM respelt WHERE c = '')",
+    )
 
 
 class DuckDb(Engine):
@@ -46,6 +53,10 @@ class DuckDb(Engine):
     def is_fractional(self, x: str) -> str:
         return f"typeof({x}) ~ 'FLOAT|DOUBLE|DECIMAL.*'"
 
+    def _respelt(self, text: str, changes: str) -> Fragment:
+        start = f"[{self._removed(text, self._space)}]"
+        return f"list_reduce({start} || string_split({changes}, ' '), lambda s, c: {CHANGED})"
+
     def match(self, subject: Fragment, codes: Mapping[str, int]) -> Sql:
         entries = [f"{key}: {code}" for key, code in codes.items()]
         return inline(enclosed("MAP {", entries, "}["), subject, "]")
@@ -60,6 +71,7 @@ class Spark(Engine):
     quote = "`"
     without = "EXCEPT"
     _all_matches = ""
+    _without_stops = "trim(TRAILING '.' FROM ", ")"
 
     def name(self, name: str) -> str:
         if "${" in name:
@@ -103,6 +115,13 @@ class Spark(Engine):
 
     def failure(self, complaint: str, x: str) -> str:
         return f"raise_error({self.string(complaint)} || CAST({x} AS STRING))"
+
+    def stripped(self, text: str, leading: str) -> str:
+        return f"trim(LEADING '{leading}' FROM {text})"
+
+    def _respelt(self, text: str, changes: str) -> Fragment:
+        start = self._removed(text, self._space)
+        return f"aggregate(split({changes}, ' '), {start}, (s, c) -> {CHANGED})"
 
     def match(self, subject: Fragment, codes: Mapping[str, int]) -> Sql:
         entries = enclosed("map(", [f"{key}, {code}" for key, code in codes.items()])
@@ -169,6 +188,9 @@ class Postgres(Engine):
     def is_fractional(self, x: str) -> str:
         return f"pg_typeof({x}) IN ('float4', 'float8', 'numeric')"
 
+    def _respelt(self, text: str, changes: str) -> Fragment:
+        return _in_turn(self._removed(text, self._space), changes, "strpos")
+
     def pick(self, index: str, items: Sequence[Fragment]) -> Sql:
         return enclosed("(ARRAY[", items, f"]::float8[])[{index} + 1]")
 
@@ -186,7 +208,7 @@ class Sqlite(Engine):
 
     title = "SQLite"
     aliases = ("sqlite3",)
-    has_booleans = has_nan = False  # it stores them as numbers and as NULL
+    has_nan = False  # it stores that as NULL
     double = "REAL"
     least, greatest = "min", "max"
     fence = "LIMIT -1 OFFSET 0"
@@ -211,9 +233,6 @@ class Sqlite(Engine):
         test = " OR ".join(f"{text} GLOB '{'[0-9]' * size}[-/.][0-9]*'" for size in (1, 2))
         whole = [f"CAST({own} AS INTEGER)" for own in parts]
         return test, [*whole, f"ltrim({parts[-1]}, '{digits}')"]
-
-    def stripped(self, text: str, leading: str) -> str:
-        return f"ltrim({text}, '{leading}')"
 
     def is_text(self, x: str) -> str:
         return f"typeof({x}) = 'text'"
@@ -248,14 +267,16 @@ class Sqlite(Engine):
     def trimmed(self, text: str) -> str:
         return f"trim({text}, char({', '.join(map(str, SPACES))}))"
 
-    def folded(self, text: str) -> str:
-        """Each `replace` is a level deeper and the parser allows few, so not every space."""
-        for code in (32, 9, 10, 13, 160):
-            text = f"replace({text}, char({code}), '')"
-        return f"lower({self.trimmed(text)})"
+    def _is_ascii(self, text: str) -> str:
+        return f"{text} NOT GLOB '*[^ -~]*'"
+
+    def _respelt(self, text: str, changes: str) -> Fragment:
+        spaces = ", ".join(f"32, {code}" for code in SPACES if code != 32)
+        return _in_turn(f"replace({text}, ' ', '')", f"{changes} || char({spaces})", "instr")
 
     def pick(self, index: str, items: Sequence[Fragment]) -> Sql:
-        return case((inline(f"WHEN {at} THEN ", own) for at, own in enumerate(items)), None, index)
+        branches = (inline(f"WHEN {at} THEN ", own) for at, own in enumerate(items))
+        return case(branches, subject=index)
 
     def lateral(self, results: Sequence[Fragment]) -> Lateral:
         """SQLite has no lateral join, but `json_each` of a list of one serves as one."""

@@ -54,8 +54,8 @@ def enclosed(opening: str, items: Sequence[Fragment], closing: str = ")") -> Sql
     return lines(opening + " ".join(line.code.strip() for line in body) + closing)
 
 
-def case(branches: Iterable[Fragment], otherwise: str | None = None, subject: Fragment = "") -> Sql:
-    ending = [] if otherwise is None else [f"ELSE {otherwise}"]
+def case(branches: Iterable[Fragment], otherwise: Fragment = "", subject: Fragment = "") -> Sql:
+    ending = [inline("ELSE ", otherwise)] if otherwise else []
     return lines(
         inline("CASE " if subject else "CASE", subject), indented(*branches, *ending), "END"
     )

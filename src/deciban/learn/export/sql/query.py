@@ -232,7 +232,7 @@ class _Query:
             f"WHEN {at} THEN {self.engine.string(name)}" for at, name in enumerate(names) if name
         ]
         # The remainder, without the % that a driver would take for a parameter.
-        return [case(branches, None, f"mod({key}, {len(names)})") for key in self.reasons]
+        return [case(branches, subject=f"mod({key}, {len(names)})") for key in self.reasons]
 
     def _weights(self, at: int) -> list[Fragment]:
         suffix = f", for {self.card.classes[at]}" if len(self.card.classes) > 2 else ""

@@ -8,7 +8,7 @@ import numpy as np
 from deciban.core.arrays import Flags, Floats
 from deciban.core.scale import DB_PER_NAT
 from deciban.learn.fit.problem.encoding import Encoder
-from deciban.learn.model.bins import Bins, Grid
+from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.terms import Term, seen_codes
 from deciban.stats.logistic.newton import Fit
 from deciban.stats.logistic.posterior import Posterior, Spread
@@ -28,7 +28,7 @@ def make_terms(
     nats = estimate.weights @ against.T
     overlap = nats[0] - np.log(totals / totals[reference])
     errors = _errors(posterior, nats, all_counts[:, reference], reference)
-    all_bins: list[Bins | Grid] = [*encoder.bins.values(), *encoder.grids]
+    all_bins: list[Bins | PairGrid] = [*encoder.bins.values(), *encoder.grids]
     fields, strengths, sign = [], [], -1 if reference else 1
     for term, bins in enumerate(all_bins, 1):
         counts, basis = all_counts[design.bins(term)], design.bases[term]
@@ -73,7 +73,7 @@ def _monotone(weights: Floats, ranges: int, direction: int) -> Floats:
     return weights
 
 
-def _names(columns: list[str], grids: Sequence[Grid]) -> list[str]:
+def _names(columns: list[str], grids: Sequence[PairGrid]) -> list[str]:
     names = list(columns)
     for grid in grids:
         name = " & ".join(columns[column] for column in grid.columns)

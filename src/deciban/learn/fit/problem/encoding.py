@@ -11,7 +11,7 @@ from deciban.core.arrays import Integers
 from deciban.learn.fit.prepare.decoding import Decoded
 from deciban.learn.fit.problem.holdout import Split
 from deciban.learn.fit.repeats.weighting import Weighting
-from deciban.learn.model.bins import Bins, Grid
+from deciban.learn.model.bins import Bins, PairGrid
 from deciban.stats.logistic.sums import Cases
 
 
@@ -21,11 +21,11 @@ class Encoder:
     classes: Mapping[str, int]
     split: Split
     weighting: Weighting
-    grids: Sequence[Grid] = ()
+    grids: Sequence[PairGrid] = ()
 
     @cached_property
     def _starts(self) -> list[int]:
-        terms: list[Bins | Grid] = [*self.bins.values(), *self.grids]
+        terms: list[Bins | PairGrid] = [*self.bins.values(), *self.grids]
         return list(accumulate((term.size + 1 for term in terms), initial=1))
 
     def table(self, codes: Sequence[Integers]) -> Integers:
