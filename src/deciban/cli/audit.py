@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options, progress
+from deciban.cli.output import Delivery, output_options, progress
 from deciban.cli.paths import READ, Guarded
 from deciban.core.errors import DecibanError
 from deciban.core.inputs import Input
@@ -30,7 +30,7 @@ from deciban.tables.inputs import READING
 @options(TRUTH, DB, UNIT, *SCALE, POSITIVE, AGAINST, COUNT, WEIGHT, TEMPER, PRIOR)
 @options(BY, PERIOD, SUBJECT, INDEPENDENT, DRIFT_ONLY, MODEL_REPORT, *READING)
 @output_options
-def audit(files: tuple[str, ...], output: Output, **values: Any) -> None:
+def audit(files: tuple[str, ...], output: Delivery, **values: Any) -> None:
     """Check a model, or anyone's weights, chances or points, against known cases.
 
     \b
@@ -43,7 +43,7 @@ def audit(files: tuple[str, ...], output: Output, **values: Any) -> None:
 
     values = given(values)
     _check_form(len(files), values)
-    report = Output(report=values.pop(MODEL_REPORT.name, None)).checked()
+    report = Delivery(report=values.pop(MODEL_REPORT.name, None)).checked()
     with progress() as tick:
         if len(files) == 2:
             result = auditing.audit(*files, **values, progress=tick)

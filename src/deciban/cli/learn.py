@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options, progress
+from deciban.cli.output import Delivery, output_options, progress
 from deciban.cli.paths import READ, Guarded
 from deciban.learn.fit import inputs
 from deciban.learn.fit.compact.inputs import COMPACT, LIMITS
@@ -28,7 +28,7 @@ def learn(
     no_pairs: bool,
     holdout: bool,
     weights: bool,
-    output: Output,
+    output: Delivery,
     **values: Any,
 ) -> None:
     """Learn weights from past cases, without counting any evidence twice.
@@ -48,5 +48,5 @@ def learn(
         card = fit_scorecard(table, **values, holdout=holdout, progress=tick)
     if model:
         card.save(model)
-    Output(report=output.report).save(card)
+    Delivery(report=output.report).save(card)
     output._replace(report=None).emit(card if weights else Brief(**vars(card)))

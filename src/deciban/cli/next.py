@@ -3,7 +3,7 @@ import click
 from deciban.case.inputs import ASK, CLAIM, PATHWAY, PRIOR, RESULTS, TARGET, VARY
 from deciban.cli import cases
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import READ, Guarded
 
 
@@ -17,7 +17,7 @@ def next(
     ask: str | None,
     prior: str | None,
     vary: str | None,
-    output: Output,
+    output: Delivery,
     **aim: str,
 ) -> None:
     """Find the best strategy: which tests to do, in what order, and when to act.

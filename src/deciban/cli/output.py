@@ -23,7 +23,7 @@ from deciban.report.saving import (
 json_option = options(JSON)
 
 
-class Output(NamedTuple):
+class Delivery(NamedTuple):
     """Where a result should go."""
 
     as_json: bool = False
@@ -31,7 +31,7 @@ class Output(NamedTuple):
     plot: str | None = None
     figure: str | None = None
 
-    def checked(self) -> "Output":
+    def checked(self) -> "Delivery":
         """Refuse what cannot be written before the work starts, not after."""
         if self.figure and not self.plot:
             raise FIGURE.error("there is nowhere to draw it", "add " + PLOT.mention("FILE"))
@@ -64,7 +64,7 @@ def output_options(command: Callable[..., None]) -> Callable[..., None]:
     @options(JSON, REPORT, PLOT, FIGURE)
     @wraps(command)
     def with_output(**values: Any) -> None:
-        output = Output(*(values.pop(name) for name in Output._fields))
+        output = Delivery(*(values.pop(name) for name in Delivery._fields))
         command(output=output.checked(), **values)
 
     return with_output

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from deciban.cli.options import options
-from deciban.cli.output import Output, output_options, progress
+from deciban.cli.output import Delivery, output_options, progress
 from deciban.cli.paths import Guarded
 from deciban.sequential.inputs import MODEL, OUTPUT, STOPPING
 
@@ -12,7 +12,7 @@ from deciban.sequential.inputs import MODEL, OUTPUT, STOPPING
 @click.argument("family")
 @options(*MODEL, *STOPPING, OUTPUT)
 @output_options
-def plan(path: str | None, output: Output, **terms: Any) -> None:
+def plan(path: str | None, output: Delivery, **terms: Any) -> None:
     """Plan a test that stops as soon as the evidence is decisive.
 
     FAMILY is bernoulli, poisson, exponential, normal, categorical, mean, two-arm or two-means.

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from deciban.cli.options import options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import Guarded
 from deciban.study import inputs
 
@@ -12,7 +12,7 @@ from deciban.study import inputs
 @options(inputs.POSITIVES, inputs.SENSITIVITY, inputs.SPECIFICITY, required=True)
 @options(inputs.CASE)
 @output_options
-def prevalence(case: str | None, output: Output, **values: Any) -> None:
+def prevalence(case: str | None, output: Delivery, **values: Any) -> None:
     """Estimate how common a condition is, from an imperfect test.
 
     Give the sensitivity and specificity as counts, such as "90 of 100", to take in their

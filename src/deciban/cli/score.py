@@ -7,7 +7,7 @@ import click
 from deciban.cli import score_case
 from deciban.cli.model_or_case import is_model, merged, taken_by
 from deciban.cli.options import as_flag, given, options
-from deciban.cli.output import Output, output_options, progress
+from deciban.cli.output import Delivery, output_options, progress
 from deciban.cli.paths import READ, Guarded
 from deciban.core.errors import DecibanError
 from deciban.core.formatting import printable
@@ -28,7 +28,7 @@ OFFERED = merged(MODEL_INPUTS, score_case.INPUTS)
 @click.argument("table", type=READ)
 @options(OUTPUT, *OFFERED, *READING)
 @output_options
-def score(model: str, table: str, out: str | None, output: Output, **values: Any) -> None:
+def score(model: str, table: str, out: str | None, output: Delivery, **values: Any) -> None:
     """Add each row's probabilities and weight of evidence.
 
     MODEL comes from `deciban learn`; CASE is a case or network file. Without -o, the scored TABLE

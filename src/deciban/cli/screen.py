@@ -15,7 +15,7 @@ from deciban.case.inputs import (
 )
 from deciban.cli import cases
 from deciban.cli.options import options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import READ, Guarded
 
 
@@ -25,7 +25,7 @@ from deciban.cli.paths import READ, Guarded
 @options(SENSITIVITY, SPECIFICITY, RESULTS, ASK, POPULATION, TARGET_PPV, COST, COST_PER_NINE)
 @output_options
 def screen(
-    case: str | None, results: tuple[str, ...], ask: str | None, output: Output, **rest: Any
+    case: str | None, results: tuple[str, ...], ask: str | None, output: Delivery, **rest: Any
 ) -> None:
     """Count what screening a population finds, misses and gets wrong.
 

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import Guarded
 from deciban.study import inputs
 
@@ -11,7 +11,7 @@ from deciban.study import inputs
 @click.command(cls=Guarded)
 @options(inputs.SENSITIVITY, inputs.SPECIFICITY, inputs.STUDY_PREVALENCE, inputs.WITHIN)
 @output_options
-def size(output: Output, **values: Any) -> None:
+def size(output: Delivery, **values: Any) -> None:
     """Find how many subjects a study of a test needs.
 
     Give the sensitivity and specificity that you expect, or only the one that matters.

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import READ, Guarded
 from deciban.study import inputs
 from deciban.tables.inputs import READING
@@ -16,7 +16,7 @@ from deciban.tables.inputs import READING
 @options(inputs.BY, inputs.PREVALENCE, *READING)
 @options(inputs.INTERVAL, inputs.LR_INTERVAL, inputs.CASE)
 @output_options
-def study(case: str | None, output: Output, **values: Any) -> None:
+def study(case: str | None, output: Delivery, **values: Any) -> None:
     """Measure a test's weights from a study.
 
     Give four counts, or a TABLE of subjects with --truth and --test. Two or more tests are

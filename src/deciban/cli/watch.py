@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import READ, Guarded
 from deciban.sequential.inputs import APPEND, LAYOUT, LOOK_NOW, PAST_FUTILITY, PRIOR, STATE
 from deciban.tables.inputs import READING
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 @click.argument("data", type=READ, required=False)
 @options(*LAYOUT, PRIOR, STATE, APPEND, LOOK_NOW, PAST_FUTILITY, *READING)
 @output_options
-def watch(plan: str, data: str | None, output: Output, **values: Any) -> None:
+def watch(plan: str, data: str | None, output: Delivery, **values: Any) -> None:
     """Weigh observations as they come, and say when to stop.
 
     PLAN is a file from `deciban plan -o`. DATA is a table, or - for a pipe.

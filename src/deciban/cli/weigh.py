@@ -16,7 +16,7 @@ from deciban.case.inputs import (
 )
 from deciban.cli import cases
 from deciban.cli.options import given, options
-from deciban.cli.output import Output, output_options
+from deciban.cli.output import Delivery, output_options
 from deciban.cli.paths import READ, Guarded
 from deciban.core.errors import DecibanError, located
 from deciban.core.inputs import read_pairs
@@ -35,7 +35,7 @@ def weigh(
     verbal_scale: tuple[str, ...],
     court: bool,
     vary: str | None,
-    output: Output,
+    output: Delivery,
     **test: object,
 ) -> None:
     """Weigh a case, from a file or from options.

@@ -89,8 +89,10 @@ def large(db: float, digits: int = 3) -> str:
     if db >= 149.98:
         return f"10^{db / 10:.0f}"
     value = float(f"{db_to_ratio(db):.{digits}g}")
-    power = max((power for power in _MULTIPLES if value >= 10**power), default=0)
-    return f"{number(value / 10**power, digits)} {_MULTIPLES.get(power, '')}".strip()
+    if value < 10**6:
+        return number(value, digits)
+    power = max(power for power in _MULTIPLES if value >= 10**power)
+    return f"{number(value / 10**power, digits)} {_MULTIPLES[power]}"
 
 
 def frequency(db: float) -> str:

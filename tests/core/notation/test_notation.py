@@ -121,3 +121,11 @@ def test_a_prior_with_a_slash(text, value):
 )
 def test_amounts(text, value):
     assert notation.parse_amount(text) == pytest.approx(value, rel=1e-15)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("+ve", True), ("−VE", False), (" Pos ", True), ("0.0", False), ("ve", None)],
+)
+def test_results(text, value):
+    assert notation.read_binary(text) is value

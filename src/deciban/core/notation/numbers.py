@@ -71,6 +71,8 @@ def cleaned(value: object) -> str:
 
 def read_decimal(text: str, *, whole: bool = False) -> Decimal:
     """Read one number. `whole` says that thousands are likelier here than three decimals."""
+    if text.isascii() and text.isdigit():
+        return Decimal(text)
     found = re.fullmatch(NUMBER, text)
     digits = found and _plain_digits(found[2], whole=whole and not (found[3] or found[4]))
     if not found or not digits or not re.fullmatch(r"[0-9]+\.?[0-9]*|\.[0-9]+", digits):

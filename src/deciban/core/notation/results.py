@@ -4,8 +4,8 @@ from deciban.core.errors import DecibanError, quoted
 from deciban.core.names import fold
 from deciban.core.notation.numbers import SYMBOLS
 
-YES = frozenset({"positive", "pos", "+", "yes", "y", "true", "1", "1.0"})
-NO = frozenset({"negative", "neg", "-", "no", "n", "false", "0", "0.0"})
+YES = frozenset({"positive", "pos", "+", "+ve", "yes", "y", "true", "1", "1.0"})
+NO = frozenset({"negative", "neg", "-", "-ve", "no", "n", "false", "0", "0.0"})
 NOT_DONE = frozenset(
     {"notdone", "notperformed", "nottested", "untested", "pending", "awaited", "awaiting"}
 )

@@ -15,7 +15,7 @@ _BEND = [(t / 10, (3 - 2 * t / 10) * (t / 10) ** 2) for t in range(11)]
 
 def draw(vertices: Sequence[Vertex]) -> str:
     is_roomy = len(vertices) <= MOST_ROOMY
-    size, widest, between = (13, 220, 50) if is_roomy else (11, 136, 46)
+    size, widest, between = (13, 260, 50) if is_roomy else (11, 136, 46)
     wanted = (max(text_width(v.title, size) * 1.1, _detail_width(v, size)) for v in vertices)
     width = min(max(wanted) + 2 * PAD + 2, widest)
     titles = [wrap(v.title, (width - 2 * PAD) / 1.1, size, 1 + is_roomy) for v in vertices]
