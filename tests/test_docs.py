@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from deciban.cli import COMMANDS, deciban
+
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -57,8 +59,26 @@ def test_examples_run(page, tmp_path, monkeypatch):
             names = test.globs
 
 
+def prose(page):
+    return FENCE.sub("", page.read_text("utf-8"))
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    prose = FENCE.sub("", page.read_text("utf-8"))
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)[^)]*\)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)]*)\)", prose(page)):
+        target = page.parent / (name or page.name)
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_option_is_in_the_reference(name):
+    sections = (ROOT / "docs" / "commands.md").read_text("utf-8").split("\n## ")
+    shown = "".join(text for text in sections if text.startswith(("Shared", f"{name}\n")))
+    flags = {flag for option in deciban.get_command(None, name).params for flag in option.opts}
+    assert {flag for flag in flags if flag.startswith("--")} <= set(re.findall(r"--[\w-]+", shown))
