@@ -43,6 +43,12 @@ def log(values: ArrayLike) -> Floats:
     return logs
 
 
+def expit(nats: ArrayLike) -> Floats:
+    """The probabilities of log-odds, to within a rounding of 1, and without loading SciPy."""
+    chances: Floats = 0.5 + 0.5 * np.tanh(np.multiply(nats, 0.5))
+    return chances
+
+
 def softmax(logs: Floats) -> Floats:
     """Shares in proportion to `exp(logs)`, along the first axis."""
     shares: Floats = np.exp(logs - np.maximum.reduce(logs))
