@@ -9,7 +9,9 @@ demo: $(VENV)/installed
 	$(BIN)/deciban weigh examples/screening.yaml --report build/report.html
 	@echo; echo "The report, with its figures, is in build/report.html"
 
+# Hundreds of tests start a process, and each would compile the source if Python may not cache it.
 test: $(VENV)/installed-test
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q -n auto --dist loadfile
 
 lint: $(VENV)/installed-test $(VENV)/installed-lint $(VENV)/installed-spark
