@@ -65,7 +65,7 @@ class Table:
         self, kinds: Kinds, keep_na: str | Iterable[str] | None = None, totals: str | None = None
     ) -> None:
         """Say how to read it from now on. The arguments are those of `open_table`."""
-        for name, kind in KINDS.read(kinds).items():
+        for name, kind in (KINDS.read(kinds) if kinds else {}).items():
             with located(field=KINDS.mention()):
                 column = self.find(name)
             self._readers.declare(column, kind)
@@ -128,8 +128,7 @@ class Table:
         if undecided := [name for name in wanted if name not in self._kinds]:
             for name, kind in self._judged(undecided, progress).items():
                 # Nothing but <50 and ≥50 names two groups, and is no measurement.
-                reader = self._readers[name]
-                is_groups = reader.has_limits and not reader.has_exact_values
+                is_groups = self._readers.holds_only_limits(name)
                 self._kinds[name] = "category" if kind is None or is_groups else kind
         return {name: self._kinds[name] for name in wanted}
 

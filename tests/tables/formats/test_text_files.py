@@ -38,6 +38,7 @@ EUROPEAN = "name;dose;ill\nZoë;1,5;yes\nCy, D;-20,25;no\nDi;3.000;yes\nEd;;no\n
 def streamed(monkeypatch):
     """Read as a large file is, a few columns at a time. Other tests read small ones whole."""
     monkeypatch.setattr(text_files, "HELD_BYTES", 0)
+    monkeypatch.setattr(delimited, "_FEW_BYTES", 0)
 
 
 def contents(source, **options):

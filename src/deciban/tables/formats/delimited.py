@@ -20,6 +20,7 @@ from deciban.tables.formats.layout import SAMPLE_ROWS, Row, is_blank
 ONE_COLUMN = "\x1f"  # the separator of a file in which nothing separates
 _LONGEST_FIELD = 1 << 20
 _CACHED_BYTES = 1 << 18
+_FEW_BYTES = 3000  # the csv module has read these before Polars has started
 _SEPARATORS = "\t;,|"
 _DECIMAL_COMMA = re.compile(r"[<>]?[-+]?(\d+|\d{1,3}(\.\d{3})+)(,\d+)?( ?%)?|NA")
 _QUOTED_WITH_SPACES = re.compile(r'"[^"\n]*"( "[^"\n]*")+\r?\n')  # as R's write.table starts
@@ -34,7 +35,9 @@ csv.field_size_limit(1 << 26)  # the default of 128 kB refuses long free text
 def records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
     """Each record with its first line and the line after its last."""
     lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    # Spaces are part of a cell, unless some stand before an opening quote.
+    is_padded = ' "' in text and re.search(rf'(?:^|[\n{re.escape(separator)}]) +"', text)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=bool(is_padded))
     line = first_line
     for fields in reader:
         yield line, first_line + reader.line_num, fields
@@ -116,21 +119,13 @@ class Dialect:
     names: list[str | None]
     keep_empty_rows: bool
 
-    def parse(self, data: bytes, columns: Sequence[str], line: int) -> tuple[pl.DataFrame, int]:
-        """These columns of whole UTF-8 lines, as text, and how many lines there were."""
-        position = {name: j for j, name in enumerate(self.names)}
-        wanted = sorted(position[name] for name in columns) or [0]
-        frame = self._regular(data, wanted)
-        if frame is None:
-            text = data.decode()
-            rows = [fields for _, fields in self.rows(text, line)]
-            cells = {str(j): [row[j] or None for row in rows] for j in wanted}
-            frame = pl.DataFrame(cells, schema=dict.fromkeys(cells, pl.String))
-            lines = len(data.splitlines())
-        else:
-            lines = _count(data, _NEWLINE) if b'"' in data else frame.height
-        frame.columns = [self.names[j] or "" for j in wanted]
-        return frame, lines
+    def parse(self, data: bytes, wanted: list[int], line: int) -> tuple[list[pl.Series], int]:
+        """These fields of whole UTF-8 lines, as text, and how many lines there were."""
+        if len(data) > _FEW_BYTES and (frame := self._regular(data, wanted)) is not None:
+            return frame.get_columns(), _count(data, _NEWLINE) if b'"' in data else frame.height
+        rows = [fields for _, fields in self.rows(data.decode(), line)]
+        columns = [pl.Series([row[j] or None for row in rows], dtype=pl.String) for j in wanted]
+        return columns, len(data.splitlines())
 
     def _regular(self, data: bytes, wanted: list[int]) -> pl.DataFrame | None:
         """Polars' reading, unless it could differ from the careful one."""
@@ -158,10 +153,9 @@ class Dialect:
     def _is_rectangle(self, data: bytes, frame: pl.DataFrame) -> bool:
         """Polars pads short rows, and cuts long ones unless it reads every column."""
         width, read_all = len(self.names), frame.width == len(self.names)
-        if read_all and not frame.to_series(width - 1).has_nulls() and b'"' not in data:
-            return True
         if read_all and b'"' not in data:
-            return _count(data, ord(self.separator)) == frame.height * (width - 1)
+            is_full = not frame.to_series(width - 1).has_nulls()
+            return is_full or _count(data, ord(self.separator)) == frame.height * (width - 1)
         octets = np.frombuffer(data, np.uint8)
         marks = octets == ord(self.separator)
         if not read_all:
@@ -181,7 +175,7 @@ class Dialect:
             return False
         blank = pl.Series([True])
         for column in frame:
-            blank &= (column < "!").fill_null(True)
+            blank &= (column < "!").ne_missing(False)
             if not blank.any():
                 return False
         empty = rb'[ \t"%b]*\r?\n' % re.escape(self.separator.encode())

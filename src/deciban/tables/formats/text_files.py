@@ -76,6 +76,7 @@ class Text(Source):
         self.usual_mark = "." if separator in (ONE_COLUMN, " ") else None
         self._decoder, self._line_end = decoder, "\r\n" if "\r\n" in text else "\n"
         self._dialect = Dialect(name, separator, header.names, keep_empty_rows)
+        self._fields = {column: j for j, column in enumerate(header.names)}
         self._first_line = found[header.data_start - 1][1] if header.data_start else 1
         skipped = head.splitlines(keepends=True)[: self._first_line - 1]
         self._start = sum(map(len, skipped)) or len(head) - len(head.removeprefix(BOM))
@@ -101,13 +102,14 @@ class Text(Source):
 
     def _parse(self, block: Block, columns: Sequence[str], line: int) -> tuple[Chunk, int]:
         """The block's rows, and how many lines they took."""
+        fields = sorted(self._fields[name] for name in columns) or [0]
         with located(file=self.name):
-            frame, lines = self._dialect.parse(self._lines(block.data, line), columns, line)
-        cells = dict(zip(frame.columns, frame.get_columns(), strict=True))
-        wanted = {name: cells[name] for name in columns}
+            parsed, lines = self._dialect.parse(self._lines(block.data, line), fields, line)
+        by_field = dict(zip(fields, parsed, strict=True))
+        cells = {name: by_field[self._fields[name]] for name in columns}
         locate = partial(self._locate, block.again, line)
         widen = partial(self._widen, block.again, line)
-        return Chunk(wanted, frame.height, block.done, locate, widen), lines
+        return Chunk(cells, len(parsed[0]), block.done, locate, widen), lines
 
     def _lines(self, data: bytes, first_line: int) -> bytes:
         return self._decoder(data if data.endswith(b"\n") else data + b"\n", first_line)

@@ -1,7 +1,6 @@
 """How one column is read: its kind, and the one spelling that all of its values follow."""
 
 import re
-from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Literal, NoReturn, TypeAlias
 
@@ -22,6 +21,7 @@ Blame: TypeAlias = Callable[[int, str, str], DecibanError]  # (row, what, hint)
 # With this many different numbers and so few kinds of other text, the text is a slip.
 _MANY_VALUES = 20
 _FEW_STRAYS = 3
+_FIRST_ROWS = 60
 _POINT, _COMMA = NUMBER_SPELLINGS.values()
 
 
@@ -39,13 +39,9 @@ class ColumnReader:
         self._name, self._declared, self._fitted = name, declared, fitted
         self._whole_column = whole_column
         self._usual = NUMBER_SPELLINGS.get(decimal_mark or "")
-        self._spellings = {
-            kind: [declared] if declared in both else list(both)
-            for kind, both in [
-                ("number", (_POINT, _COMMA)),
-                ("date", (dates.DAY_FIRST, dates.MONTH_FIRST)),
-            ]
-        }
+        self._spellings = {"number": [_POINT, _COMMA], "date": [dates.DAY_FIRST, dates.MONTH_FIRST]}
+        if declared and "-" in declared:
+            self._spellings[declared.partition("-")[0]] = [declared]
         self._examples: set[float] = set()
         self._unit: str | None = None
         self._first_year: int | None = None
@@ -252,8 +248,9 @@ class ColumnReader:
 
 
 def _holds(text: pl.Series, mark: str) -> bool:
-    is_early = any(cell and mark in cell for cell in text.head(4))
-    return is_early or bool(text.str.join().str.contains(mark, literal=True).any())
+    if mark in "".join(filter(None, text.head(_FIRST_ROWS).to_list())):
+        return True
+    return len(text) > _FIRST_ROWS and mark in text.str.join().item()
 
 
 def _fitting(readings: dict[str, Parsed]) -> dict[str, Parsed]:
@@ -275,17 +272,25 @@ def _difference(readings: dict[str, Parsed]) -> int | None:
 
 def _apparent_kind(column: Column) -> Kind | None:
     """What most of the first values look like; None if every value is missing."""
-    written = Counter(first_texts(column, 60))
-    cells = Counter({x: n for x, n in written.items() if x and not is_gap(x.strip())})
-    if cells.total() < 10 and len(column) > 60:
-        cells = Counter(tidied(as_text(column)).drop_nulls().head(60))
-    if not cells:
+    kinds = _kinds_of(first_texts(column, _FIRST_ROWS))
+    if len(kinds) < 10 and len(column) > _FIRST_ROWS:
+        kinds = _kinds_of(tidied(as_text(column)).drop_nulls().head(_FIRST_ROWS).to_list())
+    if not kinds:
         return None
-    tests: dict[Kind, Callable[[str], bool]] = {
-        "date": dates.looks_like_date,
-        "number": looks_like_number,
-    }
-    for kind, looks_so in tests.items():
-        if 2 * sum(n for x, n in cells.items() if x and looks_so(x.strip())) >= cells.total():
-            return kind
-    return "category"
+    if 2 * kinds.count("date") >= len(kinds):
+        return "date"
+    return "number" if 2 * kinds.count("number") >= len(kinds) else "category"
+
+
+def _kinds_of(cells: list[str | None]) -> list[Kind]:
+    """Of those that are not missing."""
+    kind_of = {cell: cell and _kind_of(cell.strip()) for cell in set(cells)}
+    return [kind for cell in cells if (kind := kind_of[cell])]
+
+
+def _kind_of(text: str) -> Kind | None:
+    if is_gap(text):
+        return None
+    if dates.looks_like_date(text):
+        return "date"
+    return "number" if looks_like_number(text) else "category"

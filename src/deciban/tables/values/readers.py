@@ -19,6 +19,7 @@ _CODES_LIKE_NA = frozenset(
     "US UK GB DE FR IT ES NL SE CH ZA BW ZW ZM MZ KE NG IN CN JP BR MX AU "  # noqa: SIM905
     "EU EMEA APAC LATAM Cl Ca Mg".split()
 )
+_UNKNOWN = Convention()
 
 
 class Readers:
@@ -33,7 +34,7 @@ class Readers:
 
     def __getitem__(self, name: str) -> ColumnReader:
         if name not in self._readers:
-            fitted, source = self._fitted.get(name, Convention()), self._source
+            fitted, source = self._fitted.get(name, _UNKNOWN), self._source
             mark = source.decimal_mark or fitted.decimal_mark or source.usual_mark
             whole = partial(self._whole_column, name)
             reader = ColumnReader(name, self._declared.get(name), fitted, mark, whole)
@@ -71,6 +72,10 @@ class Readers:
         for given, convention in conventions.items():
             self._fitted[name := self.find(given)] = convention
             self._readers.pop(name, None)
+
+    def holds_only_limits(self, name: str) -> bool:
+        reader = self._readers.get(name)
+        return reader is not None and reader.has_limits and not reader.has_exact_values
 
     def is_fitted(self, name: str) -> bool:
         return name in self._fitted
