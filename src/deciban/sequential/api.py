@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from typing import Unpack
 
+from msgspec import UNSET
+
 from deciban.core.errors import located
 from deciban.core.files import PathLike
 from deciban.core.notation import Written
@@ -101,6 +103,7 @@ def watch(
     repeats: str | None = None,
     running_totals: bool = False,
     own_counts: bool = False,
+    blank_is_zero: bool = False,
     prior: Written | None = None,
     state: PathLike | None = None,
     append: bool = False,
@@ -128,6 +131,7 @@ def watch(
         repeats: for units that return, `first` or `all`. By default they are refused.
         running_totals: each count includes the earlier ones.
         own_counts: the counts are not running totals, though they rise.
+        blank_is_zero: a blank observation means none, as for no sale.
         prior: the probability of h1 at first.
         state: a file that carries the test on. `data` must begin with the rows counted so far.
         append: `data` holds only new rows.
@@ -147,27 +151,20 @@ def watch(
     if append and not state:
         raise APPEND.error("there is nothing to append to", "add " + STATE.mention("FILE"))
     if look_now and not state:
-        raise LOOK_NOW.error(
-            "a look must be remembered by the next", "add " + STATE.mention("FILE")
-        )
+        raise LOOK_NOW.error("the next look must know of it", "add " + STATE.mention("FILE"))
     if running_totals and own_counts:
         raise OWN_COUNTS.error("this contradicts " + RUNNING_TOTALS.mention(), "leave one out")
-    value, units, spread = (
-        each.read_optional(x)
-        for each, x in ((COLUMN, column), (TRIALS, trials), (DEVIATION, deviation))
-    )
     headings = ColumnRoles(
-        value,
+        COLUMN.read_optional(column),
         arm or None,
-        units,
+        TRIALS.read_optional(trials),
         id or None,
-        spread,
-        covariate or None,
-        share_column or None,
-        date or None,
+        DEVIATION.read_optional(deviation),
+        *(name or None for name in (covariate, share_column, date)),
     )
+    is_running = running_totals or (False if own_counts else None)
     counting = Counting(
-        REPEATS.read_optional(repeats), running_totals or (False if own_counts else None)
+        REPEATS.read_optional(repeats), is_running, blank_is_zero=blank_is_zero or UNSET
     )
     monitor = plan.watch(past_futility=past_futility)
     with locked(state) if state and (data is not None or look_now) else nullcontext():

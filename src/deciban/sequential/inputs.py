@@ -239,6 +239,9 @@ OWN_COUNTS = Input(
     "The counts are not running totals, though they rise.",
     bool,
 )
+BLANK_IS_ZERO = Input(
+    "blank_is_zero", "Blanks count as 0", "A blank observation means none, as for no sale.", bool
+)
 LAYOUT: tuple[Input[Any], ...] = (
     COLUMN,
     ARM,
@@ -252,6 +255,7 @@ LAYOUT: tuple[Input[Any], ...] = (
     REPEATS,
     RUNNING_TOTALS,
     OWN_COUNTS,
+    BLANK_IS_ZERO,
 )
 STATE = Input("state", "State", "Carry the test on across runs.", str, "FILE", file="written")
 APPEND = Input("append", "New rows only", "The data hold only rows that the state lacks.", bool)

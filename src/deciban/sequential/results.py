@@ -12,12 +12,12 @@ from deciban.report.frames import Records
 from deciban.sequential.describe.planned import describe_rule
 from deciban.sequential.describe.watched import describe_standing
 from deciban.sequential.exact.barriers import Stops
+from deciban.sequential.monitor.singles import SinglesTracker
+from deciban.sequential.monitor.standing import Standing
 from deciban.sequential.plan.observations import Values
 from deciban.sequential.plan.rule import Performance, Rule
 from deciban.sequential.plan.wald import DesignSummary, WaldRule
 from deciban.sequential.terms import PLAN_FILE
-from deciban.sequential.watch.standing import Standing
-from deciban.sequential.watch.tracker import Tracker
 
 Truth = Written | Sequence[Written] | Mapping[str, Written]
 
@@ -41,7 +41,7 @@ class Outcome(Standing, Result):
         return describe_standing(self)
 
 
-class Monitor(Tracker):
+class Monitor(SinglesTracker):
     """Takes observations until the evidence is decisive. Later ones only check the split."""
 
     def result(self) -> Outcome:

@@ -30,7 +30,7 @@ def found(monitors):
     return sum(monitor.verdict == "h1" for monitor in monitors)
 
 
-def test_the_weight_is_a_normal_mixture_over_the_plain_sums():
+def test_the_weight_is_a_mixture_over_the_plain_sums():
     arms, values = revenue(np.random.default_rng(0), 3000, share=0.3, lift=0.5)
     total = squares = expected = 0
     for at in range(1, 3000):
@@ -40,17 +40,28 @@ def test_the_weight_is_a_normal_mixture_over_the_plain_sums():
     z, information = total / max(squares, expected) ** 0.5, 0.21 * 3000
 
     def ratio(effect):
-        return (
-            stats.norm.pdf(z, effect * information**0.5)
-            / stats.norm.pdf(z)
-            * stats.norm.pdf(effect, 0, 2 / (20**2 + 0.21 * 2**2) ** 0.5)
-        )
+        scale = 2 / (2 * (20**2 + 0.21 * 2**2)) ** 0.5
+        prior = stats.norm.pdf(effect, 0, scale) * (0.2 + 0.8 * (effect / scale) ** 2)
+        return stats.norm.pdf(z, effect * information**0.5) / stats.norm.pdf(z) * prior
 
     made = plan("two-means", 3, 5, sigma=20, share=0.3)
     assert made.path(arms, values)[-1] == pytest.approx(
         np.log(integrate.quad(ratio, -1, 1)[0]) * DB
     )
     assert made.path(arms, 1e6 - 50 * values) == pytest.approx(made.path(arms, values), abs=1e-6)
+
+
+@pytest.mark.parametrize("made", [plan("two-means"), plan("two-means", 3.3, 3.96, sigma=24)])
+def test_the_interval_leaves_0_just_when_the_test_stops(made):
+    data, monitor = revenue(np.random.default_rng(0), 200_000, lift=0.3), made.watch()
+    monitor.extend(*data)
+    before, at = (made.intervals(*(x[:n] for x in data))[0] for n in (monitor.n - 1, monitor.n))
+    assert before[-1] <= 0 < at[-1]
+
+
+def test_false_alarms_hold_with_a_planned_effect_however_long_the_test():
+    found_by_chance = plan("two-means", 0, 0.1, sigma=1, max_n=10**9).performance((0, 0))
+    assert 0.04 < found_by_chance.p_accept_h1 < 0.058
 
 
 def test_heavy_tails_and_a_small_arm_raise_no_false_alarms():

@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from deciban import DecibanError, plan, watch
+from deciban.sequential.watch.run import Pass
 
 AB, MEANS = plan("two-arm"), plan("two-means")
 COUNTS = {"column": "orders", "trials": "visitors"}
@@ -93,10 +94,58 @@ def test_running_totals_are_refused_until_declared(tmp_path):
 
 def test_running_totals_are_noticed_across_appended_days(tmp_path):
     days = list(RUNNING.iter_slices(2))
-    for day in days[:2]:
-        watch(AB, day, state=tmp_path / "s", append=True, **COUNTS)
+    watch(AB, days[0], state=tmp_path / "s", append=True, **COUNTS)
     with pytest.raises(DecibanError, match="running totals"):
-        watch(AB, days[2], state=tmp_path / "s", append=True)
+        watch(AB, days[1], state=tmp_path / "s", append=True)
+    found = watch(AB, days[1], state=tmp_path / "s", append=True, running_totals=True)
+    assert essence(found) == essence(watch(AB, TIDY[:4], **COUNTS))
+
+
+def two_days(growth, visitors="visitors", orders="orders", day="day"):
+    second = [round(growth * count) for count in (2000, 2000, 200, 230)]
+    table = {day: [DAYS[0]] * 2 + [DAYS[1]] * 2, "arm": list("ABAB")}
+    table |= {visitors: [2000, 2000, *second[:2]], orders: [200, 230, *second[2:]]}
+    return {"data": table, "column": orders, "trials": visitors}
+
+
+@pytest.mark.parametrize(
+    ("days", "n"),
+    [
+        (two_days(1.25), 9000),
+        (two_days(0.9, "total visitors"), 7600),
+        (two_days(2, "Daily visitors"), 12_000),
+        (two_days(1.1, "cumulativeVisitors", "cum_orders"), 4400),
+        (two_days(2, "Visitors to date", "Orders (YTD)"), 8000),
+        (two_days(2, "Visitors to date", "Orders to date") | {"own_counts": True}, 12_000),
+        (two_days(2) | {"own_counts": True}, 12_000),
+        (two_days(2) | {"running_totals": True}, 8000),
+    ],
+)
+def test_two_days_that_can_mean_only_one_thing(days, n):
+    assert watch(AB, **days).to_dict()["all_rows"]["n"] == n
+
+
+@pytest.mark.parametrize(
+    "days",
+    [
+        two_days(1.35),
+        two_days(2),
+        two_days(9),
+        two_days(1.1, "total_visitors"),
+        two_days(1.1, day="As of"),
+        two_days(1.1, "cumulative visitors"),
+        two_days(0.9, "visitors so far", "orders so far"),
+    ],
+)
+def test_two_days_that_could_mean_either_are_refused(days):
+    with pytest.raises(DecibanError, match=r"(?s)running total.*own_counts"):
+        watch(AB, **days)
+
+
+def test_a_heading_settles_running_totals_of_events():
+    made, counts = plan("poisson", 2, 3, change=500), [1] * 30 + [9] * 10
+    table = {"week": range(40), "Cumulative cases": np.cumsum(counts)}
+    assert essence(watch(made, table)) == essence(watch(made, {"cases": counts}))
 
 
 def test_ordinary_days_are_seldom_taken_for_running_totals():
@@ -199,6 +248,14 @@ def test_missing_and_repeated_days_are_named(tmp_path):
         watch(AB, TIDY[4:], state=tmp_path / "s", append=True)
 
 
+def test_a_days_export_that_was_forgotten_is_named(tmp_path):
+    rows = users().with_row_index("user_id")
+    for day, is_named in [(0, False), (1, False), (3, True), (2, False)]:
+        export = rows.filter(pl.col("timestamp").dt.date() == DAYS[day])
+        found = watch(AB, export, state=tmp_path / "s", append=True)
+        assert ("There are no rows for 2026-03-04." in found.notes) == is_named
+
+
 def users(n=6000, seed=0):
     rng = np.random.default_rng(seed)
     in_b, start = rng.random(n) < 0.5, datetime(2026, 3, 2)
@@ -295,6 +352,43 @@ def test_a_table_too_long_to_keep_is_read_twice(monkeypatch):
     monkeypatch.setattr("deciban.sequential.watch.order.MOST_KEPT", 1000)
     monkeypatch.setattr("deciban.sequential.watch.intake.BATCH_ROWS", 700)
     assert essence(watch(AB, users())) == essence(watch(AB, users().reverse())) == whole
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [SEGMENTS, TIDY[1:], TIDY.drop("day"), SEGMENTS.with_columns(pl.col("day").dt.day())],
+    ids=["segments", "an arm missing", "no periods", "numbered"],
+)
+def test_counts_in_order_are_never_held_whole(monkeypatch, frame):
+    whole, sizes, take = watch(AB, frame, **COUNTS), [], Pass._take
+
+    def measured(self, lot, *rest):
+        sizes.append(lot.rows.size)
+        return take(self, lot, *rest)
+
+    monkeypatch.setattr(Pass, "_take", measured)
+    monkeypatch.setattr("deciban.sequential.watch.order.MOST_KEPT", 5)
+    monkeypatch.setattr("deciban.sequential.watch.intake.BATCH_ROWS", 3)
+    found = watch(AB, frame, **COUNTS)
+    assert (essence(found), found.notes) == (essence(whole), whole.notes)
+    assert max(sizes) <= 4
+
+
+def test_segments_with_the_same_counts_are_no_copies():
+    twins = pl.concat([TIDY.with_columns(device=pl.lit(name)) for name in ("phone", "desk")])
+    assert watch(AB, twins, **COUNTS).to_dict()["all_rows"]["n"] == 2 * TIDY["visitors"].sum()
+
+
+@pytest.mark.parametrize(("made", "kind"), [(AB, pl.Int8), (MEANS, pl.Float64)])
+def test_an_export_with_other_words_and_blanks_for_no_sale(made, kind, tmp_path):
+    rows = users().with_columns(pl.col("bought").cast(kind))
+    export = rows.with_columns(pl.col("bought").replace(0, None), device=pl.lit("mobile"))
+    with pytest.raises(DecibanError, match="add blank_is_zero"):
+        watch(made, export)
+    watch(made, export[:500], blank_is_zero=True, state=tmp_path / "s")
+    assert essence(watch(made, export, state=tmp_path / "s")) == essence(watch(made, rows))
+    with pytest.raises(DecibanError, match="cannot tell which column"):
+        watch(made, rows.with_columns(age=pl.lit("1")))
 
 
 def test_a_covariate_column_with_blanks_for_new_users(cli):

@@ -284,6 +284,13 @@ def test_a_returning_user_is_noticed_without_being_named(ab):
     assert watch(plan("two-arm"), kinds).n == 40
 
 
+def test_a_state_remembers_how_dates_are_written(tmp_path):
+    options = {"state": tmp_path / "s", "append": True}
+    watch(COIN, {"date": ["02/03/2026"], "x": [1]}, kinds={"date": "date-dmy"}, **options)
+    found = watch(COIN, {"date": ["04/03/2026"] * 30, "x": [1] * 30}, **options)
+    assert "The stop came on 2026-03-04." in found.notes
+
+
 def test_a_look_out_of_turn_is_remembered(tmp_path):
     made, state = plan("normal", 0, 0.2, sigma=1, looks=2), tmp_path / "s.json"
     values = np.random.default_rng(0).normal(0.1, 1, 200)

@@ -10,12 +10,12 @@ from deciban.report import charts, palette
 from deciban.report.charts import Axis, Layer
 from deciban.sequential.describe.phrases import futile_z
 from deciban.sequential.exact.barriers import Detail
+from deciban.sequential.monitor.standing import Standing
 from deciban.sequential.plan.change import ChangeRule
 from deciban.sequential.plan.looks import LooksRule
 from deciban.sequential.plan.mixture import MixtureRule
 from deciban.sequential.plan.rule import Look, Rule
 from deciban.sequential.plan.wald import WaldRule
-from deciban.sequential.watch.standing import Standing
 
 COLOURS = {"h1": palette.BLUE, "h0": palette.ORANGE}
 WEIGHT = "Weight for a change (db)"

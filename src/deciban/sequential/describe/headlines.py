@@ -6,9 +6,9 @@ from typing import cast
 from deciban.core import formatting as fmt
 from deciban.sequential.describe.phrases import barriers_db, chance
 from deciban.sequential.families.arms import Arms
+from deciban.sequential.monitor.standing import Standing
 from deciban.sequential.plan.change import ChangeRule
 from deciban.sequential.plan.looks import LooksRule
-from deciban.sequential.watch.standing import Standing
 
 
 def headline(outcome: Standing) -> str:

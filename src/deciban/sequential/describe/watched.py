@@ -23,10 +23,10 @@ from deciban.sequential.describe.phrases import (
 )
 from deciban.sequential.families.arms import Arms
 from deciban.sequential.inputs import SHARE_COLUMN
+from deciban.sequential.monitor.standing import Arm, Standing
+from deciban.sequential.monitor.tracker import Tracker
 from deciban.sequential.plan.effects import EffectSize
 from deciban.sequential.plan.wald import WaldRule
-from deciban.sequential.watch.standing import Arm, Standing
-from deciban.sequential.watch.tracker import Tracker
 
 SPLIT_ADVICE = (
     "Either the assignment or the logging is broken, or the plan's share is wrong. Put that right "

@@ -5,7 +5,7 @@ from abc import abstractmethod
 from functools import partial
 from typing import Any
 
-from scipy import special
+import scipy
 
 from deciban.sequential.exact import lattice
 from deciban.sequential.exact.barriers import Barriers, Detail, Stops
@@ -61,7 +61,7 @@ class CountWalk(SumWalk):
         return (self.h0, alpha, self.h1, beta) if rising else (self.h1, beta, self.h0, alpha)
 
     def _critical(self, n: int, mean: float, error: float) -> int:
-        guess = n * mean - special.ndtri(error) * math.sqrt(n * self.variance(mean))
+        guess = n * mean - scipy.special.ndtri(error) * math.sqrt(n * self.variance(mean))
         return first_true(lambda count: self.reach(count, n, mean) <= error, int(guess) + 1, 1)
 
     def fixed_cuts(self, n: int, alpha: float, beta: float) -> tuple[float, float]:

@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from deciban.core.scale import Floats
 
@@ -32,7 +32,7 @@ def binomial(rate: float, size: int, k: Floats) -> Spread:
     exactly[:last] = np.exp(exactly[:last] + size * math.log1p(-rate))
     if size >= len(k):
         exactly[-2] = exactly[-3] * (size + 1 - len(k)) / len(k) * rate / (1 - rate)
-        exactly[-1] = special.betainc(len(k) + 1, size - len(k), rate) if size > len(k) else 0
+        exactly[-1] = scipy.special.betainc(len(k) + 1, size - len(k), rate) if size > len(k) else 0
     tails = exactly[::-1].cumsum()[::-1]
     # Wald's identity: E[T; T ≤ size] = k/rate · P(one more observation would pass k).
     when = k * (tails[2:] / rate + exactly[1:-1])
@@ -42,18 +42,20 @@ def binomial(rate: float, size: int, k: Floats) -> Spread:
 def poisson(rate: float, size: int, k: Floats) -> Spread:
     rate = max(rate, 1e-300)
     exactly = poisson_chances(rate * size, k - 1)
-    reached = special.gammainc(k, rate * size)
+    reached = scipy.special.gammainc(k, rate * size)
     if size > 32 and rate < 0.02:
         # The arrival time is a gamma variable, rounded up: Euler-Maclaurin, exact to rate⁴/720.
-        arrival = k / rate * special.gammainc(k + 1, rate * size)
+        arrival = k / rate * scipy.special.gammainc(k + 1, rate * size)
         when = arrival + reached / 2 - rate * (exactly - (k == 1)) / 12
     else:
         last = min(size, math.ceil((2 * k[-1] + 100) / rate))
-        earlier = special.gammainc(k, rate * np.arange(1, last)[:, None])
+        earlier = scipy.special.gammainc(k, rate * np.arange(1, last)[:, None])
         when = reached + (reached - earlier).sum(axis=0)
-    return Spread(exactly, reached, special.gammaincc(k, rate * size), when)
+    return Spread(exactly, reached, scipy.special.gammaincc(k, rate * size), when)
 
 
 def poisson_chances(mean: float | Floats, counts: Floats) -> Floats:
-    chances: Floats = np.exp(special.xlogy(counts, mean) - mean - special.gammaln(counts + 1))
+    chances: Floats = np.exp(
+        scipy.special.xlogy(counts, mean) - mean - scipy.special.gammaln(counts + 1)
+    )
     return chances

@@ -4,7 +4,7 @@ import math
 from functools import cache
 
 import numpy as np
-from scipy.special import ndtr
+import scipy
 
 from deciban.core.scale import Floats
 from deciban.sequential.exact.barriers import Barriers, Stops
@@ -75,7 +75,7 @@ def _exits(barriers: Barriers, mean: float, sd: float) -> Floats:
 
 
 def _leaving(centres: Floats, low: float, high: float, sd: float) -> Floats:
-    chances: Floats = ndtr(np.array([centres - high, low - centres]).T / sd)
+    chances: Floats = scipy.special.ndtr(np.array([centres - high, low - centres]).T / sd)
     return chances
 
 

@@ -9,7 +9,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+import scipy
 
 from deciban.core.scale import Floats
 from deciban.sequential.exact import quadrature
@@ -27,7 +27,7 @@ def spent(spending: str, total: float, fraction: float) -> float:
         return total
     if spending == "pocock":
         return total * math.log1p((math.e - 1) * fraction)
-    return 2 * float(ndtr(ndtri(total / 2) / math.sqrt(fraction)))
+    return 2 * float(scipy.special.ndtr(scipy.special.ndtri(total / 2) / math.sqrt(fraction)))
 
 
 class _Trials:
@@ -46,7 +46,9 @@ class _Trials:
 
     def beyond(self, z: float, side: int) -> float:
         """The chance of reaching this look and lying above `z` (side 1) or below it (−1)."""
-        return float(self.mass @ ndtr(side * (self.centres - z * self.root / self.sd)))
+        return float(
+            self.mass @ scipy.special.ndtr(side * (self.centres - z * self.root / self.sd))
+        )
 
     def boundary(self, chance: float, side: int) -> float:
         aim = deviate_of(chance)

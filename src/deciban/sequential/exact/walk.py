@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-from scipy import special
+import scipy
 
 from deciban.core.scale import Floats
 from deciban.sequential.exact import quadrature
@@ -95,7 +95,9 @@ class RandomWalk(ABC):
 
     def fixed_guess(self, alpha: float, beta: float) -> int:
         (mean0, variance0), (mean1, variance1) = self.moments(self.h0), self.moments(self.h1)
-        apart = special.ndtri(alpha) * variance0**0.5 + special.ndtri(beta) * variance1**0.5
+        apart = (
+            scipy.special.ndtri(alpha) * variance0**0.5 + scipy.special.ndtri(beta) * variance1**0.5
+        )
         return max(math.ceil((apart / (mean1 - mean0)) ** 2), 1)
 
     def fixed_works(self, n: int, alpha: float, beta: float) -> bool:
@@ -168,4 +170,4 @@ class SumWalk(RandomWalk):
 
 
 def deviate_of(tail: float) -> float:
-    return -float(special.ndtri(min(max(tail, 1e-300), 1 - 1e-16)))
+    return -float(scipy.special.ndtri(min(max(tail, 1e-300), 1 - 1e-16)))

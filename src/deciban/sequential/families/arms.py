@@ -3,10 +3,10 @@
 import math
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
+from statistics import NormalDist
 from typing import Any, ClassVar
 
 from msgspec.structs import replace
-from scipy.special import ndtri
 
 from deciban.core import formatting as fmt
 from deciban.core.names import fold
@@ -38,6 +38,8 @@ class Arms(Family):
         self.shares = (1 - share, share) if count == 2 else (1 / count,) * count
         self.share = share
         """Of the units in one comparison, those that are not in the control."""
+        self.information = self.shares[0] * share
+        """What each unit adds to the information of one comparison."""
         is_stated = isinstance(self.h0, float) and isinstance(self.h1, float)
         self.way = -1 if is_stated and not self.margin and self.h1 < self.h0 else 1
         """−1 if the plan hopes for a fall."""
@@ -60,13 +62,8 @@ class Arms(Family):
             check_within(MARGIN, self.margin, max(self.limits[0], 1e-50), self.limits[1])
         if self.h1 is not None:
             self.require(H0, f"give the {self.measure} of A: " + H0.mention("X"))
-        if not self.margin:
-            self.check_hypotheses()
-            return
-        for field, value in ((H0, self.h0), (H1, self.h1)):
-            if value is not None:
-                self.check_hypothesis(field, value)
-        if (self.effect_size or 0) <= 1e-13 * self.margin:
+        self.check_hypotheses()
+        if self.margin and (self.effect_size or 0) <= 1e-13 * self.margin:
             raise H1.error("B is expected to lose the whole margin", "expect more, or widen it")
 
     @property
@@ -98,7 +95,7 @@ class Arms(Family):
     def can_accept(self) -> bool:
         return self.effect_size is not None and self.variance() is not None
 
-    def contrasts(self, batched: bool = False, adjusted: bool = False) -> Contrasts:
+    def process(self, batched: bool = False, adjusted: bool = False) -> Process:
         terms, effect = self.terms, self.effect_size
         is_stated = self.can_accept and (terms.lower_db is not None or terms.looks is not None)
         if effect:
@@ -106,28 +103,24 @@ class Arms(Family):
             differences = [self.way * share * effect - self.margin for share in shares]
         else:
             differences = [change * self.unit() for change in CHANGES]
-        truths = [self.truth_at(difference) for difference in differences]
         plan = Comparison(
             self.shares,
             self.is_share,
-            truths,
             self.margin,
-            effect,
-            self.variance(),
+            effect or 0.0,
+            self.variance() or 0.0,
             is_stated,
             adjusted,
             is_pooled=terms.looks is not None and not (batched or adjusted),
             way=self.way,
             lower=terms.barriers().lower,
         )
-        return Contrasts(plan, batched)
-
-    def process(self, batched: bool = False, adjusted: bool = False) -> Process:
-        return self.contrasts(batched, adjusted)
+        return Contrasts(plan, list(map(self.truth_at, differences)), batched)
 
     def fixed_n(self, alpha: float, beta: float) -> int | None:
         """The units that a test of fixed size needs, by the normal approximation."""
-        return self.units_for(-ndtri(self.tail(alpha)) - ndtri(beta))
+        z = sum(map(NormalDist().inv_cdf, (self.tail(alpha), beta)))
+        return math.ceil(z * z / pace) if (pace := self.pace()) else None
 
     def tail(self, alpha: float) -> float:
         """The part of alpha that falls to one side of one comparison."""
@@ -135,15 +128,8 @@ class Arms(Family):
 
     def pace(self) -> float | None:
         """What each unit adds to the square of the z that the planned effect makes."""
-        effect, variance, (first, second, *_) = self.effect_size, self.variance(), self.shares
-        return (
-            effect**2 / variance * first * second / (first + second)
-            if effect and variance
-            else None
-        )
-
-    def units_for(self, z: float) -> int | None:
-        return math.ceil(z * z / pace) if (pace := self.pace()) else None
+        effect, variance = self.effect_size, self.variance()
+        return effect**2 / variance * self.information if effect and variance else None
 
     def scaled(self, truth: Any, share: float) -> Any:
         return self.truth_at(share * (truth[1] - truth[0] + self.margin) - self.margin)

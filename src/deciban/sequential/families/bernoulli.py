@@ -5,8 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
-from scipy.special import expit, xlog1py, xlogy
+import scipy
 
 from deciban.core.notation import parse_probability
 from deciban.core.scale import Floats
@@ -14,7 +13,8 @@ from deciban.sequential.exact import counts
 from deciban.sequential.exact.count_walk import CountWalk
 from deciban.sequential.exact.walk import RandomWalk
 from deciban.sequential.families.family import BINARY, RAREST, TOSSES, Family, hypotheses
-from deciban.sequential.processes.conjugate import SCALARS, Maths, Solved, newton
+from deciban.sequential.processes.conjugate import Solved
+from deciban.sequential.processes.maths import SCALARS, Maths, newton
 from deciban.sequential.processes.process import Course, Process, Rows, rarity, running_sum
 
 
@@ -40,7 +40,7 @@ class BernoulliWalk(CountWalk):
         return math.log(mean) - math.log1p(-mean)
 
     def mean(self, natural: float) -> float:
-        return float(special.expit(natural))
+        return float(scipy.special.expit(natural))
 
     def log_partition(self, mean: float) -> float:
         return -math.log1p(-mean)
@@ -50,11 +50,11 @@ class BernoulliWalk(CountWalk):
 
     def reach(self, count: int, n: int, mean: float) -> float:
         inside = 0 < count <= n
-        return float(special.betainc(count, n + 1 - count, mean) if inside else count <= 0)
+        return float(scipy.special.betainc(count, n + 1 - count, mean) if inside else count <= 0)
 
     def fall_short(self, count: int, n: int, mean: float) -> float:
         inside = 0 < count <= n
-        return float(special.betaincc(count, n + 1 - count, mean) if inside else count > 0)
+        return float(scipy.special.betaincc(count, n + 1 - count, mean) if inside else count > 0)
 
     def _counted(self, truth: float) -> tuple[float, float, Any]:
         if self.h0 + self.h1 <= 1:
@@ -67,8 +67,8 @@ class BetaMixture(Solved):
     span = (0.0, 1.0)
 
     def __init__(self, null: float) -> None:
-        self.null, self.unit = null, min(null, 1 - null)
-        self.a, self.b = null / self.unit, (1 - null) / self.unit
+        super().__init__(null, unit := min(null, 1 - null))
+        self.a, self.b = null / unit, (1 - null) / unit
         self.name = f"a beta({self.a:.4g}, {self.b:.4g}) prior on the rate"
         self._log_beta = math.lgamma(self.a) + math.lgamma(self.b) - math.lgamma(self.a + self.b)
         self._log_miss = math.log1p(-null)
@@ -83,7 +83,7 @@ class BetaMixture(Solved):
         if rows.trials is not None:
             return super().follow(totals, rows)
         n, total = np.arange(totals[0] + 1, totals[0] + rows.size + 1), rows.values.astype(np.int32)
-        total = np.cumsum(total, out=total) + totals[1]
+        total = np.add.accumulate(total, dtype=np.int32, out=total) + totals[1]
         # Each toss multiplies by its predicted chance over its chance under h0: one logarithm.
         surprise, ratio = rows.values - self.null, n * -self.null
         ratio += total
@@ -101,7 +101,7 @@ class BetaMixture(Solved):
 
     def end(self, n: Floats, total: Floats, level: Floats, side: int) -> Floats:
         hits = np.clip(total, 0.5, n - 0.5)
-        best = xlogy(hits, hits / n) + xlog1py(n - hits, -hits / n)
+        best = hits * np.log(hits / n) + (n - hits) * np.log1p(-hits / n)
         at_edge = hits != total
         level_inside = np.where(at_edge, best - 1, level)
 
@@ -110,7 +110,7 @@ class BetaMixture(Solved):
             return hits * logit - n * softplus - level_inside, hits - n * np.exp(logit - softplus)
 
         reach = np.sqrt(2 * np.maximum(best - level_inside, 1e-9) * n / (hits * (n - hits)))
-        inside = expit(newton(excess, np.log(hits / (n - hits)) + side * reach))
+        inside = scipy.special.expit(newton(excess, np.log(hits / (n - hits)) + side * reach))
         none, every = (0, np.exp(level / n)) if side < 0 else (-np.expm1(level / n), 1)
         return np.where(total == 0, none, np.where(total == n, every, inside))
 

@@ -55,7 +55,9 @@ class MeanBets(Betting):
     name = "bets on the mean"
 
     def __init__(self, null: float, span: tuple[float, float], sigma: float | None) -> None:
-        self.null, self.span, self.sigma = null, span, sigma
+        self.null, self.span, self.width = null, span, span[1] - span[0]
+        unit = min(null - span[0], span[1] - null, sigma or math.inf)
+        self.effects = [(null + change * unit, sigma) for change in CHANGES]
         self.centre = self.scaled(null)
         # Stakes halve from nearly all of the wealth down to what suits the faintest effect.
         rooms = self.centre, 1 - self.centre
@@ -64,16 +66,15 @@ class MeanBets(Betting):
         super().__init__(np.append(up, -down), shares)
         self.room = np.where(self.stakes > 0, *rooms)[:, None]
 
-    def scaled(self, value: float) -> float:
-        return (value - self.span[0]) / (self.span[1] - self.span[0])
+    def scaled(self, value: Any) -> Any:
+        return (value - self.span[0]) / self.width
 
     def play(self, totals: Floats, rows: Rows) -> tuple[Floats, Floats]:
-        values = (rows.values - self.span[0]) / (self.span[1] - self.span[0])
+        values = self.scaled(rows.values)
         return running_sums(totals, None, values, values**2), values - self.centre
 
     def whole_path(self, rows: Rows) -> Floats | None:
-        stakes = self.stakes / (self.span[1] - self.span[0])
-        return log_wealth_path(rows.values - self.null, stakes, self.shares) if rows.size else None
+        return log_wealth_path(rows.values, self.null, self.stakes / self.width, self.shares)
 
     def sensitivity(
         self, n: Floats, inverses: Floats, squares: Floats
@@ -86,37 +87,32 @@ class MeanBets(Betting):
         return linear - rounding, quadratic + rounding, largest
 
     def shift(self, value: Floats) -> Floats:
-        place = (value - self.span[0]) / (self.span[1] - self.span[0])
+        place = self.scaled(value)
         rooms = np.where(self.stakes[:, None] > 0, place, 1 - place)
         shifts: Floats = self.room / np.maximum(rooms, 1e-18) - 1
         return shifts
 
     def guard(self, totals: Floats, barrier: float) -> StepGuard:
-        width = self.span[1] - self.span[0]
-        return PayoffGuard(*self.safe_payoffs(totals, barrier), self.null, width)
+        return PayoffGuard(*self.safe_payoffs(totals, barrier), self.null, self.width)
 
     def estimate(self, totals: Floats) -> float:
-        return self.span[0] + (self.span[1] - self.span[0]) * float(totals[1] / totals[0])
+        return self.span[0] + self.width * float(totals[1] / totals[0])
 
     def fitted(self, totals: Floats) -> tuple[float, float]:
         variance = max(totals[2] / totals[0] - (totals[1] / totals[0]) ** 2, 0)
-        return self.estimate(totals), (self.span[1] - self.span[0]) * math.sqrt(variance)
+        return self.estimate(totals), self.width * math.sqrt(variance)
 
     def leap(
         self, rng: np.random.Generator, truth: tuple[float, float | None], trials: int, runs: int
     ) -> Floats:
         """Values are drawn from the two ends of the range, moved in to give the deviation."""
         mean, sd = self.scaled(truth[0]), truth[1]
-        largest = (self.span[1] - self.span[0]) * math.sqrt(max(mean * (1 - mean), 1e-300))
+        largest = self.width * math.sqrt(max(mean * (1 - mean), 1e-300))
         values = mean + (1 if sd is None else min(sd / largest, 1)) * np.array([-mean, 1 - mean])
         logs = np.log1p(np.outer(self.stakes, values - self.centre))
         highs = rng.binomial(trials, mean, runs)
         adds = np.vstack([np.ones(2), values, values**2, logs])
         return np.asarray(adds @ [trials - highs, highs])
-
-    def effects(self) -> list[tuple[float, float | None]]:
-        unit = min(self.null - self.span[0], self.span[1] - self.null, self.sigma or math.inf)
-        return [(self.null + change * unit, self.sigma) for change in CHANGES]
 
     def lump(self, truth: tuple[float, float | None]) -> float:
         return rarity(self.scaled(truth[0]))

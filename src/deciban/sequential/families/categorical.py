@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 import numpy as np
-from scipy import special
-from scipy.special import gammaln
+import scipy
 
 from deciban.core import formatting as fmt
 from deciban.core.inputs import Input
@@ -23,12 +22,10 @@ from deciban.sequential.families.family import RAREST, Domain, Family, hypothese
 from deciban.sequential.processes.guards import DirichletGuard, StepGuard
 from deciban.sequential.processes.process import (
     Course,
-    Places,
     Process,
     Rows,
     SummedProcess,
     running_sums,
-    spaced_looks,
 )
 from deciban.sequential.terms import Terms, check_within
 
@@ -122,7 +119,7 @@ class CategoricalWalk(RandomWalk):
         return [0.0, *self.steps.tolist()]
 
     def tilted(self, tilt: float) -> Floats:
-        shares: Floats = special.softmax(np.log(self.h0) + tilt * self.steps)
+        shares: Floats = scipy.special.softmax(np.log(self.h0) + tilt * self.steps)
         return shares
 
     def cumulant(self, tilt: float) -> float:
@@ -190,6 +187,9 @@ class DirichletMixture(SummedProcess):
         self.chunk = max(2**17 // self.size, 64)
         # With more categories lengths vary less, and fewer runs are as precise.
         self.runs = min(20_000 // len(null), 1000)
+        # The first category's share changes, and the others make room in proportion.
+        rest = null[1:] / null[1:].sum()
+        self.effects = [np.append(one, (1 - one) * rest) for one in BetaMixture(null[0]).effects]
 
     def add(self, totals: Floats, rows: Rows) -> Floats:
         return running_sums(totals, None, *(rows.values == np.arange(self.parameters)[:, None]))
@@ -225,9 +225,6 @@ class DirichletMixture(SummedProcess):
             ends.append(one.bounds(sums, one.weight(sums), level, low[at:], high[at:]))
         return np.vstack([end[0] for end in ends]), np.vstack([end[1] for end in ends])
 
-    def looks(self, before: float, n: Floats) -> Places:
-        return spaced_looks(before, n)
-
     def leap(self, rng: np.random.Generator, truth: Floats, trials: int, runs: int) -> Floats:
         means = trials * truth[:, None]
         if means.min() < 30:
@@ -237,13 +234,8 @@ class DirichletMixture(SummedProcess):
         counts = np.maximum(means + noise - truth[:, None] * noise.sum(axis=0), 0)
         return np.vstack([np.full(runs, float(trials)), counts])
 
-    def effects(self) -> list[Floats]:
-        """The first category's share changes, and the others make room in proportion."""
-        first, rest = self.null[0], self.null[1:] / self.null[1:].sum()
-        return [np.append(share, (1 - share) * rest) for share in BetaMixture(first).effects()]
-
 
 def _rising(start: float | Floats, count: Floats) -> Floats:
     """The log of a rising factorial."""
-    logs: Floats = gammaln(start + count) - gammaln(start)
+    logs: Floats = scipy.special.gammaln(start + count) - scipy.special.gammaln(start)
     return logs

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from deciban.core.errors import DecibanError
 from deciban.core.scale import Floats
@@ -12,7 +12,8 @@ from deciban.sequential.exact import arrivals
 from deciban.sequential.exact.barriers import Barriers, Detail, Stops
 from deciban.sequential.exact.walk import APPROXIMATE, Method, RandomWalk, SumWalk, deviate_of
 from deciban.sequential.families.family import LARGEST, Domain, Family
-from deciban.sequential.processes.conjugate import PRIOR_SIZE, SCALARS, Maths, Solved, rate_end
+from deciban.sequential.processes.conjugate import PRIOR_SIZE, Solved, rate_end
+from deciban.sequential.processes.maths import SCALARS, Maths
 from deciban.sequential.processes.process import Process
 
 
@@ -26,7 +27,7 @@ class ExponentialFamily(Family):
         return ExponentialWalk(self.h0, self.h1)
 
     def process(self) -> Process:
-        return WaitMixture(self.h0)
+        return WaitMixture(self.h0, self.h0)
 
     def read_truth(self, truth: Any) -> Any:
         if not (mean := super().read_truth(truth)):
@@ -63,10 +64,12 @@ class ExponentialWalk(SumWalk):
         return self.weigh(rng.gamma(trials, truth, size), trials)
 
     def deviate(self, n: float, seen: float, truth: float, upward: bool) -> float:
-        return deviate_of((special.gammaincc if upward else special.gammainc)(n, n * seen / truth))
+        return deviate_of(
+            (scipy.special.gammaincc if upward else scipy.special.gammainc)(n, n * seen / truth)
+        )
 
     def fixed_cuts(self, n: int, alpha: float, beta: float) -> tuple[float, float]:
-        tails = special.gammainccinv, special.gammaincinv
+        tails = scipy.special.gammainccinv, scipy.special.gammaincinv
         under_h0, under_h1 = tails if self.per_unit > 0 else tails[::-1]
         sums = self.h0 * under_h0(n, alpha), self.h1 * under_h1(n, beta)
         return float(self.weigh(sums[0], n)), float(self.weigh(sums[1], n))
@@ -86,9 +89,6 @@ class ExponentialWalk(SumWalk):
 class WaitMixture(Solved):
     span = (0.0, math.inf)
     name = f"a gamma prior of shape {PRIOR_SIZE} on the rate"
-
-    def __init__(self, null: float) -> None:
-        self.null = self.unit = null
 
     def formula(self, n: Any, total: Any, maths: Maths = SCALARS) -> Any:
         shape, waited = PRIOR_SIZE, total / self.null

@@ -89,7 +89,8 @@ class Family(ABC):
         for field, value in ((H0, self.h0), (H1, self.h1)):
             if value is not None:
                 self.check_hypothesis(field, value)
-        if self.h1 is not None and np.allclose(self.h0, self.h1, rtol=1e-13, atol=0):
+        is_same = self.h1 is not None and np.allclose(self.h0, self.h1, rtol=1e-13, atol=0)
+        if is_same and not self.terms.margin:
             raise too_close()
 
     def check_hypothesis(self, field: Input[Any], value: Any) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from deciban.core.scale import Floats
 from deciban.sequential.exact import quadrature
@@ -13,16 +13,20 @@ from deciban.sequential.exact.barriers import Barriers, Detail, Stops
 from deciban.sequential.exact.walk import Method, RandomWalk, SumWalk
 from deciban.sequential.families.family import Family
 from deciban.sequential.inputs import SIGMA
-from deciban.sequential.processes.conjugate import PRIOR_SIZE, SCALARS, Maths, MeanMixture
-from deciban.sequential.processes.process import INFINITE, Process
+from deciban.sequential.processes.conjugate import PRIOR_SIZE, MeanMixture
+from deciban.sequential.processes.maths import SCALARS, Maths
+from deciban.sequential.processes.process import INFINITE, Process, Rows, running_sums
 from deciban.sequential.processes.student import StudentMixture
+
+WIDE = 2.326
+"""The deviate, for a p of 1%, at which values vary more than the plan says."""
 
 
 class NormalFamily(Family):
     name, summary = "normal", "Normal measurements"
     assumes = (
-        "Observations are independent, with one mean throughout. With a stated deviation they must "
-        "be normal too; without one, a verdict waits until their skew no longer matters."
+        "Observations are independent, with one mean throughout. A verdict waits while they vary "
+        "more than a stated deviation allows or, without one, until their skew no longer matters."
     )
     inputs, example, has_walk = (*Family.inputs, SIGMA), ("100", "105", "15"), True
 
@@ -84,7 +88,9 @@ class NormalWalk(SumWalk):
 
     def fixed_cuts(self, n: int, alpha: float, beta: float) -> tuple[float, float]:
         sd = abs(self.per_unit) * self.sigma * math.sqrt(n)
-        return -sd * (sd / 2 + special.ndtri(alpha)), sd * (sd / 2 + special.ndtri(beta))
+        return -sd * (sd / 2 + scipy.special.ndtri(alpha)), sd * (
+            sd / 2 + scipy.special.ndtri(beta)
+        )
 
     def method(self, barriers: Barriers) -> Method:
         grouped = quadrature.group_size(barriers, (self.per_unit * self.sigma) ** 2) > 1
@@ -95,24 +101,40 @@ class NormalWalk(SumWalk):
 
 
 class NormalMixture(MeanMixture):
-    span = INFINITE
+    """A third total is the sum of the squares, which checks sigma."""
+
+    size, span, trusts_variance = 3, INFINITE, True
     name = "a normal prior on the mean, with half of sigma as its deviation"
 
     def __init__(self, null: float, sigma: float) -> None:
-        self.null = self.origin = null
-        self.unit = sigma
+        super().__init__(null, sigma)
+        self.origin, self.sigma = null, sigma
+
+    def add(self, totals: Floats, rows: Rows) -> Floats:
+        distances = rows.values - self.origin
+        return running_sums(totals, None, distances, distances * distances)
+
+    def dispersion(self, totals: Floats) -> Floats:
+        """By the chi-squared test, after Wilson and Hilferty (1931). A false alarm from skewed
+        values rests on a few large ones, and they show here."""
+        n, total, squares = totals[:3]
+        freedom = np.maximum(n - 1, 1)
+        ratio = (squares - total * total / np.maximum(n, 1)) / freedom / self.sigma**2
+        error = np.sqrt(2 / 9 / freedom)
+        root = 1 + error * (WIDE - error)
+        return np.where(ratio > root * root * root, ratio, 1.0)
 
     def formula(self, n: Any, total: Any, maths: Maths = SCALARS) -> Any:
-        distance = total / self.unit
+        distance = total / self.sigma
         return (distance * distance / (n + PRIOR_SIZE) - maths.log1p(n / PRIOR_SIZE)) / 2
 
     def bounds(
         self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
     ) -> tuple[Floats, Floats]:
-        n, total = totals[:1], totals[1:]
-        reach = self.unit * np.sqrt((n + PRIOR_SIZE) * (2 * barrier + np.log1p(n / PRIOR_SIZE)))
+        n, total = totals[:2, None] / self.dispersion(totals)
+        reach = self.sigma * np.sqrt((n + PRIOR_SIZE) * (2 * barrier + np.log1p(n / PRIOR_SIZE)))
         return self.null + (total - reach) / n, self.null + (total + reach) / n
 
     def leap(self, rng: np.random.Generator, truth: float, trials: int, runs: int) -> Floats:
-        sums = rng.normal(trials * (truth - self.null), self.unit * math.sqrt(trials), runs)
+        sums = rng.normal(trials * (truth - self.null), self.sigma * math.sqrt(trials), runs)
         return np.array([np.full(runs, float(trials)), sums])

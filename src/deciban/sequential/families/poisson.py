@@ -5,14 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from deciban.core.scale import Floats
 from deciban.sequential.exact import counts
 from deciban.sequential.exact.count_walk import CountWalk
 from deciban.sequential.exact.walk import RandomWalk
 from deciban.sequential.families.family import COUNTS, RAREST, Domain, Family
-from deciban.sequential.processes.conjugate import PRIOR_SIZE, SCALARS, Maths, Solved, rate_end
+from deciban.sequential.processes.conjugate import PRIOR_SIZE, Solved, rate_end
+from deciban.sequential.processes.maths import SCALARS, Maths
 from deciban.sequential.processes.process import Process
 
 
@@ -46,10 +47,10 @@ class PoissonWalk(CountWalk):
         return self.weigh(rng.poisson(trials * truth, size).astype(float), trials)
 
     def reach(self, count: int, n: int, mean: float) -> float:
-        return float(special.gammainc(count, n * mean)) if count > 0 else 1.0
+        return float(scipy.special.gammainc(count, n * mean)) if count > 0 else 1.0
 
     def fall_short(self, count: int, n: int, mean: float) -> float:
-        return float(special.gammaincc(count, n * mean)) if count > 0 else 0.0
+        return float(scipy.special.gammaincc(count, n * mean)) if count > 0 else 0.0
 
     def _counted(self, truth: float) -> tuple[float, float, Any]:
         return self.per_unit, self.per_step, partial(counts.poisson, truth)
@@ -59,7 +60,7 @@ class GammaMixture(Solved):
     span = (0.0, math.inf)
 
     def __init__(self, null: float) -> None:
-        self.null, self.unit = null, min(null, math.sqrt(null))
+        super().__init__(null, min(null, math.sqrt(null)))
         self.shape = max(1, PRIOR_SIZE * null)
         self.name = f"a gamma prior of shape {self.shape:.4g} on the rate"
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy.special import gammaln
 
 from deciban.core import formatting as fmt
-from deciban.core.arrays import Flags
+from deciban.core.arrays import Flags, Integers
 from deciban.core.errors import DecibanError
 from deciban.core.inputs import Input
 from deciban.core.notation import parse_probability
@@ -43,13 +43,7 @@ class TwoArm(Arms):
     name, summary, measure = "two-arm", "An A/B test of rates", "rate"
     inputs = (
         Input("h0", "Rate expected in A", "To forecast the length.", parse_probability, "P"),
-        Input(
-            "h1",
-            "Rate hoped for in B",
-            "Above or below that of A.",
-            parse_probability,
-            "P",
-        ),
+        Input("h1", "Rate hoped for in B", "Above or below that of A.", parse_probability, "P"),
         SHARE,
         ARMS,
         MARGIN,
@@ -68,7 +62,7 @@ class TwoArm(Arms):
         """Bets are exact, and serve the plain search for a winner between two arms."""
         terms = self.terms
         if adjusted or self.margin or len(self.arms) > 2 or terms.lower_db or terms.looks:
-            return self.contrasts(batched, adjusted)
+            return super().process(batched, adjusted)
         return (ArmBatches if batched else ArmBets)(self.shares[1], self.h0 or BASELINE)
 
     def variance(self) -> float | None:
@@ -117,7 +111,8 @@ class ArmBets(Betting):
 
     def __init__(self, share: float, baseline: float) -> None:
         super().__init__(np.append(SIZES, -SIZES), np.tile(SHARES, 2))
-        self.share, self.baseline, self.split = share, baseline, BetaMixture(share)
+        self.share, self.split, unit = share, BetaMixture(share), min(baseline, 1 - baseline)
+        self.effects = [(baseline, baseline + change * unit) for change in CHANGES]
 
     def play(self, totals: Floats, rows: Rows) -> tuple[Floats, Floats]:
         arms, outcomes = rows.arms, rows.values
@@ -145,7 +140,7 @@ class ArmBets(Betting):
         course, arms = super().follow(totals, rows), np.asarray(rows.arms)
         return course._replace(
             held=lambda at: self._is_uneven(course.n[at], totals[1] + arms.cumsum()[at]),
-            broken=lambda: self.split.follow(totals[:2], Rows(arms)).weights >= SPLIT_BARRIER,
+            broken=lambda: _broken_at(self.split.follow(totals[:2], Rows(arms)).weights),
         )
 
     def _is_uneven(self, n: Floats, in_b: Floats) -> Flags:
@@ -179,10 +174,6 @@ class ArmBets(Betting):
         adds = self.cell_totals(cells[:, 1].sum())[: self.plain + len(self.stakes)]
         return np.asarray(adds @ rng.multinomial(trials, cells.ravel(), runs).T.astype(float))
 
-    def effects(self) -> list[Rates]:
-        unit = min(self.baseline, 1 - self.baseline)
-        return [(self.baseline, self.baseline + change * unit) for change in CHANGES]
-
     def lump(self, truth: Rates) -> float:
         return rarity(sum(truth) / 2)
 
@@ -215,7 +206,7 @@ class ArmBatches(ArmBets):
             self.weight(running),
             lambda at: running[:, at],
             held=lambda at: self._is_uneven(running[0, at], running[1, at]),
-            broken=lambda: self.split.weight(running[:2]) >= SPLIT_BARRIER,
+            broken=lambda: _broken_at(self.split.weight(running[:2])),
         )
 
     def leap(self, rng: np.random.Generator, truth: Rates, trials: int, runs: int) -> Floats:
@@ -243,6 +234,10 @@ class ArmBatches(ArmBets):
         return adds
 
 
+def _broken_at(weights: Floats) -> Integers:
+    return np.flatnonzero(weights >= SPLIT_BARRIER)
+
+
 def _conditional_weights(cells: NDArray[np.int64], log_odds_ratios: Floats) -> Floats:
     """The log likelihood ratio of each odds ratio against 1, given the margins of a 2×2 table."""
     in_a, in_b, wins = float(cells[:2].sum()), float(cells[2:].sum()), float(cells[1::2].sum())
@@ -256,7 +251,7 @@ def _conditional_weights(cells: NDArray[np.int64], log_odds_ratios: Floats) -> F
     modes = 2 * constant / (linear + np.sqrt(linear**2 - 4 * (odds - 1) * constant))
     width = min(math.ceil(10 * math.sqrt(most - least)) + 20, most - least)
     k = np.clip(np.round(modes - width / 2), least, most - width) + np.arange(width + 1)
-    ways = sum(gammaln(cell + 1) for cell in (k, in_b - k, wins - k, in_a - wins + k))
+    ways = sum(scipy.special.gammaln(cell + 1) for cell in (k, in_b - k, wins - k, in_a - wins + k))
     sums = log_mean((tilts * (k - cells[3]) - ways).T, np.ones(k.shape[1]))
     weights: Floats = sums[0] - sums[1:]
     return weights

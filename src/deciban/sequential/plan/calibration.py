@@ -4,7 +4,7 @@ import math
 from functools import cache, partial
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from deciban.core.scale import DB_PER_NAT, Floats
 from deciban.sequential.exact.barriers import Barriers
@@ -63,7 +63,7 @@ def hardest_tilt(walk: RandomWalk, alpha: float, beta: float) -> float:
     It lies, in logits, halfway from the middle to the truth from which ruling out either
     hypothesis takes as long. With unequal error rates that gives the least worst-case mean.
     """
-    quantiles = [max(-float(ndtri(error)), 0.3) for error in (alpha, beta)]
+    quantiles = [max(-float(scipy.special.ndtri(error)), 0.3) for error in (alpha, beta)]
 
     def imbalance(logit: float) -> float:
         tilt = 1 / (1 + math.exp(-logit))

@@ -6,6 +6,7 @@ of an alarm.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cache, cached_property
 from typing import Any
 
@@ -71,18 +72,36 @@ class ChangeRule(StatedRule):
 
     @property
     def size(self) -> int:
-        return 4
+        return 2 * self.process.size
+
+    def restored(self, totals: Sequence[float]) -> Floats:
+        halves = np.reshape(totals, (2, -1))
+        return np.pad(halves, [(0, 0), (0, self.process.size - halves.shape[1])]).ravel()
+
+    def _recent(self, totals: Floats) -> Floats:
+        """What the observations since the weight last stood at 0 add up to."""
+        return totals[: self.process.size] - totals[self.process.size :]
+
+    def weight(self, totals: Floats) -> Floats:
+        return super().weight(self._recent(totals))
+
+    def dispersion(self, totals: Floats) -> Floats:
+        """A value alone has no spread, so it is compared with h1: it may be an outlier."""
+        recent = self._recent(totals)
+        expected = self.process.add(np.zeros(len(recent)), Rows(np.array([self.walk.h1])))
+        return self.process.dispersion(recent + (recent[0] == 1) * expected)
 
     def follow(self, totals: Floats, rows: Rows) -> Course:
-        running = super().follow(totals[:2], rows).totals(slice(None))
-        unbroken = self.weight(running - totals[2:, None])
+        now, earlier = totals.reshape(2, -1)
+        running = self.process.add(now, rows)
+        unbroken = super().weight(running - earlier[:, None])
         # Within a unit of exposure the weight neither restarts nor raises an alarm.
         is_look = completes_a_unit(totals[0], running[0])
         floor = np.minimum(np.minimum.accumulate(np.where(is_look, unbroken, 0)), 0)
         restarts = np.flatnonzero(is_look & (unbroken <= floor + TIE))
 
         def totals_at(places: Places) -> Floats:
-            starts = np.column_stack([totals[2:], running[:, restarts]])
+            starts = np.column_stack([earlier, running[:, restarts]])
             passed = np.searchsorted(restarts, np.arange(rows.size)[places], "right")
             return np.vstack([running[:, places], starts[:, passed]])
 
@@ -98,12 +117,10 @@ class ChangeRule(StatedRule):
         return ChangeGuard(weight, self.step, self.limits.upper), room
 
     def began(self, totals: Floats) -> float:
-        return float(totals[2])
+        return float(totals[self.process.size])
 
     def stopped_effect(self, totals: Floats, looks: list[Look]) -> EffectSize:
-        return EffectSize(
-            self.process.estimate(totals[:2] - totals[2:]), None, None, 0.95, "recent"
-        )
+        return EffectSize(self.process.estimate(self._recent(totals)), None, None, 0.95, "recent")
 
     def p_value(self, peak: float, looks: list[Look], ending: Ending | None) -> None:
         """An alarm is certain in the end, so there is none."""

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from scipy.special import ndtri
+import scipy
 
 from deciban.core.scale import Z95
 from deciban.sequential.exact.barriers import TIE, Barriers, Detail
@@ -72,7 +72,7 @@ class Stopped:
         def surprise(place: float) -> float:
             stops = self.walk.stops(barriers, self.walk.from_line(place))
             tail = min(max(stops.p_h1 if towards_h1 else stops.p_h0, 1e-200), 1 - 1e-15)
-            return -side * (float(ndtri(tail)) + Z95)
+            return -side * (float(scipy.special.ndtri(tail)) + Z95)
 
         place = root(surprise, self.start + 2 * side * self.stride, self.stride / 2)
         return self.walk.from_line(place) if math.isfinite(place) else self.span[place > 0]

@@ -9,8 +9,8 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+import scipy
 from msgspec.structs import replace
-from scipy.special import ndtr
 
 from deciban.core.scale import Z95, Floats
 from deciban.report.frames import Records
@@ -55,7 +55,9 @@ def designed(family: Family, terms: Terms) -> Terms:
     if isinstance(family, Arms):
         size = math.ceil(drift**2 / pace)
     else:  # the last look is an exact test at its own error rates
-        size = walk.fixed_n(float(ndtr(-upper[-1])), float(ndtr(upper[-1] - drift)))
+        size = walk.fixed_n(
+            float(scipy.special.ndtr(-upper[-1])), float(scipy.special.ndtr(upper[-1] - drift))
+        )
     return replace(terms, drift=drift, max_n=count * math.ceil(size / count))
 
 

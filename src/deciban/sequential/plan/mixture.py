@@ -54,7 +54,7 @@ class MixtureRule(Rule):
     ) -> tuple[int, Ending | None]:
         limits, weights = self.limits, course.weights
         ends: list[tuple[Any, Ending]] = [
-            (np.flatnonzero(course.broken()) if course.broken else (), "split"),
+            (course.broken() if course.broken else (), "split"),
             (course.free(weights >= limits.upper), "h1"),
         ]
         if self.can_accept:
@@ -122,7 +122,7 @@ class MixtureRule(Rule):
     @cached_property
     def effects(self) -> list[tuple[Any, Simulated]]:
         """Truths of several sizes, each with its simulated tests. A stated one comes first."""
-        truths = self.process.effects()
+        truths = self.process.effects
         if stated := self.stated.get("h1"):
             others = [
                 truth for truth in truths if not np.allclose(truth, stated, rtol=1e-12, atol=0)

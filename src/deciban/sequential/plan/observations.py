@@ -24,6 +24,8 @@ Values = Iterable[Any]
 """A list, an array or a series, of numbers or words."""
 Blame = Callable[[int, str, str, str | None], DecibanError]
 """Makes the error for a row, given the role of its column, what is wrong and the fix."""
+PARTS = {"trials": "trials", "covariate": "covariates", "share": "shares", "deviation": "squares"}
+"""The part of `Rows` that each further role fills."""
 
 
 def blame_position(row: int, role: str, what: str, hint: str | None) -> DecibanError:
@@ -41,29 +43,20 @@ def refusal(domain: Domain, shown: object) -> tuple[str, str]:
     return f"{quoted(text)} is not {domain.expected}", hint
 
 
-def from_python(
-    family: Family,
-    values: Any,
-    arms: Any = None,
-    *,
-    trials: Any = None,
-    covariate: Any = None,
-    shares: Any = None,
-    deviations: Any = None,
-) -> Rows:
-    def plain(given: Any, role: str) -> Floats | None:
-        return None if given is None else _numbers(given, lambda text: math.nan, NUMBERS, role)
-
+def from_python(family: Family, values: Any, arms: Any = None, **extras: Any) -> Rows:
+    """`extras` are named by their roles."""
     rows = Rows(
         _numbers(values, family.code, family.values, "value", bool(family.categories)),
         None if arms is None else _arms(family, arms),
-        plain(trials, "trials"),
-        plain(covariate, "covariate"),
-        plain(shares, "share"),
-        plain(deviations, "deviation"),
+        **{
+            PARTS[role]: _numbers(given, lambda text: math.nan, NUMBERS, role)
+            for role, given in extras.items()
+            if given is not None
+        },
     )
-    if any(extra is not None and len(extra) != rows.size for extra in rows[1:]):
-        raise DecibanError("the lists differ in length", hint="give one of each for every row")
+    for extra in rows[1:]:
+        if extra is not None and len(extra) != rows.size:
+            raise DecibanError("the lists differ in length", hint="give one of each for every row")
     return checked(family, rows, blame_position)
 
 
@@ -156,7 +149,7 @@ def _check_range(values: Floats, domain: Domain, role: str, blame: Blame) -> Non
             fine = (part >= domain.low) & (part <= domain.high)
             if domain.whole:
                 fine &= part == np.floor(part)
-        if not fine.all():
+        if np.count_nonzero(fine) < len(fine):
             row = start + int(fine.argmin())
             raise blame(row, role, *refusal(domain, float(values[row])))
 
@@ -164,14 +157,10 @@ def _check_range(values: Floats, domain: Domain, role: str, blame: Blame) -> Non
 def _numbers(
     given: Any, read: Callable[[str], float], domain: Domain, role: str, named: bool = False
 ) -> Floats:
-    if (
-        isinstance(given, Iterable)
-        and not isinstance(given, str)
-        and not hasattr(given, "__array__")
-    ):
+    if not (hasattr(given, "__array__") or isinstance(given, str)) and isinstance(given, Iterable):
         given = list(given)
     try:
-        array = np.atleast_1d(given)
+        array = np.array(given, copy=None, ndmin=1)
     except ValueError:  # an item is itself a list, and is refused below
         array = np.array(given, dtype=object)
     if array.ndim > 1:

@@ -3,13 +3,15 @@
 import math
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 
+from deciban.core import formatting as fmt
+from deciban.core.arrays import Flags
 from deciban.core.errors import DecibanError
 from deciban.core.files import jsonable
 from deciban.core.scale import DB_PER_NAT, Floats
@@ -90,6 +92,8 @@ class Rule(ABC):
 
     def adapted(self, batched: bool, adjusted: bool) -> Self:
         """The rule for rows that sum up several units, or that carry B's share or a covariate."""
+        if not (batched or adjusted):
+            return self
         rule = copy(self)
         rule.is_batched = batched
         if isinstance(self.family, Arms):
@@ -144,6 +148,41 @@ class Rule(ABC):
     def follow(self, totals: Floats, rows: Rows) -> Course:
         return self.process.follow(totals, rows)
 
+    def weight(self, totals: Floats) -> Floats:
+        return self.process.weight(totals)
+
+    def is_past(self, n: Any, weights: Any) -> Any:
+        """Whether weights have reached either barrier."""
+        upper, lower, fall, rise, *_ = self.limits
+        return (weights >= upper - fall * n) | (weights <= lower + rise * n)
+
+    def dispersion(self, totals: Floats) -> Floats:
+        return self.process.dispersion(totals)
+
+    def is_overstated(self, totals: Floats) -> Flags:
+        """Values with r times the planned variance are worth 1/r as many. Whether that leaves the
+        weight short of the barriers."""
+        ratio = self.dispersion(totals)
+        return np.asarray((ratio > 1) & ~self.is_past(totals[0], self.weight(totals / ratio)))
+
+    def watched(self, totals: Floats, rows: Rows) -> Course:
+        """As `follow`, with all that holds a verdict back."""
+        course = self.follow(totals, rows)
+        if not self.process.trusts_variance:
+            return course
+        return course._replace(held=lambda at: self.is_overstated(course.totals(at)))
+
+    def hold(self, totals: Floats) -> str:
+        """Why a weight that has passed a barrier gives no verdict, if there is a reason."""
+        if not (self.process.trusts_variance and self.is_overstated(totals[:, None])[0]):
+            return self.process.hold(totals)
+        times = fmt.number(math.sqrt(self.dispersion(totals[:, None])[0]), 2)
+        return f"the values vary {times} times as much as the plan says, and so weigh less"
+
+    def restored(self, totals: Sequence[float]) -> Floats:
+        """From a state. One that kept fewer totals begins the others now."""
+        return np.pad(np.array(totals, float), (0, self.size - len(totals)))
+
     def rows(self, *columns: Any, **extras: Any) -> Rows:
         """Checked observations: values or, for arms, arms and values."""
         if len(columns) != (2 if self.family.has_arms else 1):
@@ -152,15 +191,15 @@ class Rule(ABC):
         return from_python(self.family, *columns[::-1], **extras)
 
     def path(self, rows: Rows) -> Floats:
-        if (path := self.process.whole_path(rows)) is None:
-            path, totals, done = np.empty(rows.size), np.zeros(self.size), 0
-            for chunk in self.process.chunks(rows):
-                course = self.follow(totals, chunk)
-                np.multiply(course.weights, DB_PER_NAT, out=path[done : done + chunk.size])
+        if rows.size and (path := self.process.whole_path(rows)) is not None:
+            return np.multiply(path, DB_PER_NAT, out=path)
+        path, totals, done = np.empty(rows.size), np.zeros(self.size), 0
+        for chunk in self.process.chunks(rows):
+            course = self.follow(totals, chunk)
+            np.multiply(course.weights, DB_PER_NAT, out=path[done : (done := done + chunk.size)])
+            if done < rows.size:
                 totals = course.totals(LAST)[:, 0] if course.carried is None else course.carried
-                done += chunk.size
-            return path
-        return np.multiply(path, DB_PER_NAT, out=path)
+        return path
 
     def intervals(self, rows: Rows) -> tuple[Floats, Floats]:
         band = Band(self.process, self.interval_barrier)

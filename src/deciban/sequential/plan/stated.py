@@ -15,19 +15,20 @@ WHOLE = 1e-9
 
 
 class StatedRule(Rule):
+    process: SummedProcess
+
     def __init__(self, family: Family) -> None:
         super().__init__(family)
         self.walk = stated_walk(family)
         self.per_total = self.walk.per_total(self.process.origin)
 
     def follow(self, totals: Floats, rows: Rows) -> Course:
-        assert isinstance(self.process, SummedProcess)
         running = self.process.add(totals, rows)
         return Course(running[0], self.weight(running), lambda at: running[:, at])
 
     def weight(self, totals: Floats) -> Floats:
         weights: Floats = self.per_total[0] * totals[0]
-        for factor, total in zip(self.per_total[1:], totals[1:], strict=True):
+        for factor, total in zip(self.per_total[1:], totals[1:], strict=False):
             weights = weights + factor * total
         return weights
 

@@ -5,8 +5,8 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import scipy
 from msgspec.structs import replace
-from scipy.special import ndtr
 
 from deciban.core.scale import DB_PER_NAT, Floats
 from deciban.sequential.exact.spending import chances
@@ -42,18 +42,21 @@ class SampleLooks(LooksRule, StatedRule):
         return rule
 
     def scores(self, totals: Floats) -> tuple[float, float]:
-        walk, n, seen = self.walk, float(totals[0]), self.process.estimate(totals)
-        return walk.deviate(n, seen, walk.h0, self.rises), -walk.deviate(
-            n, seen, walk.h1, not self.rises
-        )
+        walk, n, seen = self.walk, self._worth(totals), self.process.estimate(totals)
+        short = walk.deviate(n, seen, walk.h1, not self.rises)
+        return walk.deviate(n, seen, walk.h0, self.rises), -short
+
+    def _worth(self, totals: Floats) -> float:
+        """In observations that vary as planned."""
+        return float(totals[0] / self.dispersion(totals))
 
     def error(self, totals: Floats) -> float | None:
         if not isinstance(self.walk, NormalWalk):
             return None
-        return math.copysign(self.walk.sigma / math.sqrt(totals[0]), self.walk.per_unit)
+        return math.copysign(self.walk.sigma / math.sqrt(self._worth(totals)), self.walk.per_unit)
 
     def weights_db(self, n: int, upper_z: float, lower_z: float) -> tuple[float, float]:
-        tails = ndtr([-upper_z, lower_z - self.drift * math.sqrt(n / self.max_n)])
+        tails = scipy.special.ndtr([-upper_z, lower_z - self.drift * math.sqrt(n / self.max_n)])
         least, most = self.walk.fixed_cuts(n, *np.clip(tails, 1e-300, 1 - 1e-15))
         return least * DB_PER_NAT, (least if n == self.max_n else min(most, least)) * DB_PER_NAT
 
@@ -96,7 +99,7 @@ class ArmLooks(LooksRule):
 
     def _progress(self, totals: Floats) -> Floats:
         _, information, spread = self.process.scores(totals)
-        return np.asarray(self.process.progress(information, spread).min(axis=0))
+        return np.asarray(self.process.plan.progress(information, spread).min(axis=0))
 
     def _beyond(self, totals: Floats) -> Floats:
         """Values that vary more than planned leave the stated change harder to rule out."""
@@ -124,14 +127,13 @@ class ArmLooks(LooksRule):
         return float(total / information)
 
     def weights_db(self, n: int, upper_z: float, lower_z: float) -> tuple[float, float]:
-        first, second, *_ = self.family.shares
-        information = np.array([n * first * second / (first + second)])
+        information = np.array([n * self.family.information])
         spread = information * (self.family.variance() or 1)
 
         def weight_db(z: float) -> float:
             if z <= (-math.inf if self.family.margin else 0):
                 return -math.inf
-            weight = self.process.weigh(np.array([z]), information, spread)[0]
+            weight = self.process.plan.weigh(np.array([z]), information, spread)[0]
             return (float(weight) - math.log(self.process.parameters)) * DB_PER_NAT
 
         return weight_db(upper_z), weight_db(lower_z)
@@ -158,7 +160,7 @@ class ArmLooks(LooksRule):
                 "half": self.family.scaled(stated["h1"], 0.5),
                 "h1": stated["h1"],
             }
-        return stated | {self.family.effect(truth): truth for truth in self.process.effects()}
+        return stated | {self.family.effect(truth): truth for truth in self.process.effects}
 
     @cached_property
     def fixed_n(self) -> int | None:

@@ -97,13 +97,15 @@ class WaldRule(StatedRule):
     ) -> tuple[int, Ending | None]:
         limits, n, weights = self.limits, course.n, course.weights
         is_last = n >= (limits.max_n or math.inf) - WHOLE
-        high = weights >= limits.upper - limits.fall * n
-        over = is_last | high | (weights <= limits.lower + limits.rise * n)
+        over = is_last.copy()
+        over[course.free(self.is_past(n, weights))] = True
         if self.is_batched and not self.terms.alpha:  # barriers that were given stay as they are
             over &= completes_a_unit(totals[0], n)
         if not over[at := int(over.argmax())]:
             return len(n), None
-        is_found = weights[at] > self.last_cut(float(n[at])) if is_last[at] else high[at]
+        is_found = weights[at] >= limits.upper - limits.fall * n[at]
+        if is_last[at]:
+            is_found = weights[at] > self.last_cut(float(n[at]))
         return at + 1, "h1" if is_found else "h0"
 
     def guard(self, totals: Floats, weight: float, room: int) -> tuple[StepGuard, int]:
@@ -121,7 +123,7 @@ class WaldRule(StatedRule):
 
     def stopped_effect(self, totals: Floats, looks: list[Look]) -> EffectSize | None:
         walk, mean = self.walk.hasty(), self.process.estimate(totals)
-        if self.is_batched or not isinstance(walk, SumWalk):
+        if self.is_batched or not isinstance(walk, SumWalk) or self.dispersion(totals) > 1:
             return None
         if not (mean or self.family.values.whole or walk.variance(0)):
             return None  # waits that all round to 0 say nothing of how short they are

@@ -16,7 +16,7 @@ class Band:
 
     def __init__(self, process: Process, barrier: float) -> None:
         self.process, self.barrier = process, barrier
-        self.widest = [np.full(process.parameters, end) for end in process.span]
+        self.widest = np.array(process.span).repeat(process.parameters).reshape(2, -1)
         self.low, self.high = self.widest
         self.misfit = False
         self._waiting: list[Floats] = []

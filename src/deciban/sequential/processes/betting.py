@@ -19,7 +19,6 @@ from deciban.sequential.processes.process import (
     Process,
     Rows,
     log_mean,
-    spaced_looks,
 )
 from deciban.sequential.processes.wealth import BLOCK, grow
 from deciban.stats.search import edge
@@ -28,7 +27,7 @@ from deciban.stats.search import edge
 class Betting(Process):
     """Totals: `plain` sums, then for each stake its Σ log f, Σ 1/f and Σ 1/f², f being a factor."""
 
-    chunk = 4096
+    chunk = 264 * BLOCK
     plain: int
 
     def __init__(self, stakes: Floats, shares: Floats) -> None:
@@ -92,9 +91,6 @@ class Betting(Process):
         carried[: self.plain] = plain[:, -1]
         self.wealth(carried)[:] = starts[:, -1] + np.log(growth[(rows.size - 1) % BLOCK, :, -1])
         return Course(plain[0], weights, totals_at, carried)
-
-    def looks(self, before: float, n: Floats) -> Places:
-        return spaced_looks(before, n)
 
     def bounds(
         self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats

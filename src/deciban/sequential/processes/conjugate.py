@@ -4,38 +4,28 @@ The interval holds every value against which the same average has not reached th
 normal mean the prior is centred on each value in turn, which makes the interval symmetric.
 """
 
-import math
 from abc import abstractmethod
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from deciban.core.scale import Floats
 from deciban.sequential.processes.guards import StepGuard, SumGuard
-from deciban.sequential.processes.process import CHANGES, Rows, SummedProcess, running_sums
+from deciban.sequential.processes.maths import ARRAYS, SCALARS, Maths, newton
+from deciban.sequential.processes.process import CHANGES, Places, Rows, SummedProcess, running_sums
 
 PRIOR_SIZE = 4
 """How many observations the prior of a mean is worth. Effects of half a deviation are typical."""
-
-
-class Maths(NamedTuple):
-    """So that one formula serves arrays and, much faster than NumPy would, single numbers."""
-
-    log: Callable[[Any], Any]
-    log1p: Callable[[Any], Any]
-    log_gamma: Callable[[Any], Any]
-
-
-ARRAYS, SCALARS = Maths(np.log, np.log1p, gammaln), Maths(math.log, math.log1p, math.lgamma)
 
 
 class MeanMixture(SummedProcess):
     """Totals: the number of observations, and their sum less `origin` for each."""
 
     size = 2
-    unit: float
+
+    def __init__(self, null: float, unit: float) -> None:
+        """`unit` is the size of the effects to try a plan at."""
+        self.null, self.effects = null, [null + change * unit for change in CHANGES]
 
     @abstractmethod
     def formula(self, n: Any, total: Any, maths: Maths = SCALARS) -> Any:
@@ -46,17 +36,16 @@ class MeanMixture(SummedProcess):
         return weights
 
     def guard(self, totals: Floats, barrier: float) -> StepGuard:
-        return SumGuard(self.formula, totals.tolist(), self.origin, barrier)
+        return SumGuard(self.formula, totals[:2].tolist(), self.origin, barrier)
 
     def add(self, totals: Floats, rows: Rows) -> Floats:
-        values = rows.values - self.origin if self.origin else rows.values
-        return running_sums(totals, rows.trials, values)
+        return running_sums(totals, rows.trials, rows.values)
 
     def estimate(self, totals: Floats) -> float:
         return self.origin + float(totals[1] / totals[0])
 
-    def effects(self) -> list[float]:
-        return [self.null + change * self.unit for change in CHANGES]
+    def looks(self, before: float, n: Floats) -> Places:
+        return slice(0, len(n))
 
 
 class Solved(MeanMixture):
@@ -87,16 +76,6 @@ class Solved(MeanMixture):
             if len(at):
                 ends[-1][at] = self.end(n[at], total[at], level[at], side)
         return ends[0][None], ends[1][None]
-
-
-def newton(excess: Callable[[Floats], tuple[Floats, Floats]], place: Floats) -> Floats:
-    """The root of a concave function, on the same side of its peak as `place`."""
-    for _ in range(50):
-        value, slope = excess(place)
-        place = place - (move := value / slope)
-        if np.abs(move).max() < 1e-7:
-            break
-    return place
 
 
 def rate_end(count: Floats, exposure: Floats, level: Floats, side: int) -> Floats:

@@ -12,13 +12,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy import special
 
 from deciban.core.arrays import Flags, Integers
 from deciban.core.scale import Floats
 from deciban.sequential.exact.barriers import Barriers
-from deciban.sequential.processes.comparison import Comparison
-from deciban.sequential.processes.contrast_guard import ContrastGuard
+from deciban.sequential.processes.comparison import Comparison, ContrastGuard
 from deciban.sequential.processes.guards import StepGuard
 from deciban.sequential.processes.payoffs import ABOVE, TOTAL, Addend, batch_terms, unit_terms
 from deciban.sequential.processes.process import (
@@ -28,12 +26,15 @@ from deciban.sequential.processes.process import (
     Process,
     Rows,
     running_sum,
-    spaced_looks,
 )
-from deciban.sequential.processes.split import DOUBTFUL, UNEVEN, is_broken, is_uneven
+from deciban.sequential.processes.split import (
+    DOUBTFUL,
+    UNEVEN,
+    could_be_broken,
+    is_broken,
+    is_uneven,
+)
 
-UNTUNED = 250.0
-"""The information that the prior is worth if no effect is planned: 1,000 units, split evenly."""
 FEW, ENOUGH = 8, 400
 """Values on either side of the mean: for an interval, and to know a variance."""
 PARTS = 6
@@ -47,16 +48,19 @@ class Contrasts(Process):
     null, narrows = 0.0, False
     name = "the difference between the arms, measured against its own spread"
 
-    def __init__(self, plan: Comparison, batched: bool = False) -> None:
-        self.plan, self.count = plan, len(plan.shares)
+    def __init__(self, plan: Comparison, effects: list[Any], batched: bool) -> None:
+        self.plan, self.effects, self.count, self.share = (
+            plan,
+            effects,
+            len(plan.shares),
+            plan.share,
+        )
         self.parameters = others = self.count - 1
         self.size = 1 + PARTS * others + 2 * self.count + 5
         self.span = (-1.0, 1.0) if plan.is_binary else INFINITE
         self.chunk = 32 * self.count if batched else 2**15 // others // 8 * 8
         self.first_chunk = 2**14
         self.runs = max(4000 // others, 1000)
-        self.share = plan.shares[1] / (plan.shares[0] + plan.shares[1])
-        self.prior = plan.variance / plan.effect**2 if plan.variance and plan.effect else UNTUNED
         # Too small a variance is itself evidence against a margin, or for no difference.
         self._needs_variance = not plan.is_binary and (bool(plan.margin) or plan.is_stated)
 
@@ -80,29 +84,29 @@ class Contrasts(Process):
                 running_sum(term, total, running)
 
         def sums_at(at: Integers, first: int, last: int | None = None) -> Floats:
-            found = [_sums_at(term, at) for term in terms[first:last]]
-            return np.asarray(totals[first:last, None] + found)
+            return totals[first:last, None] + _sums_at(terms[first:last], at)
 
         def totals_at(places: Places) -> Floats:
             at = np.arange(size)[places] if isinstance(places, slice) else places % size
-            return np.vstack([head[:, at], sums_at(at, eager)])
+            return np.concatenate([head[:, at], sums_at(at, eager)])
 
         def split_at(at: Integers) -> Floats:
             return sums_at(at, eager, eager + 2 * self.parameters).reshape(2, self.parameters, -1)
 
         def held(at: Integers) -> Flags:
-            uneven = is_uneven(*split_at(at)).any(axis=0)
-            waits = self._needs_variance and self._awaits_variance(totals_at(at))
-            return np.asarray(uneven | waits)
+            waits = is_uneven(*split_at(at)).any(axis=0)
+            if self._needs_variance:
+                waits |= self._awaits_variance(totals_at(at))
+            return np.asarray(waits)
 
-        def broken() -> Flags:
+        def broken() -> Integers:
             # The split moves by at most 1 a unit, so a glance now and then will mostly do.
             if rows.trials is None:
-                stride = 12 + math.isqrt(int(totals[0] * self.share * (1 - self.share)))
-                surplus, variance = split_at(np.arange(0, size, stride))
-                if not is_broken(np.abs(surplus) + stride, variance).any():
-                    return np.zeros(1, bool)
-            return is_broken(*split_at(np.arange(size)))
+                at = _glances(totals[0] * self.share * (1 - self.share), self.share, size)
+                surplus, variance = split_at(at[:-1])
+                if not could_be_broken(np.abs(surplus) + (at[1:] - at[:-1]), variance):
+                    return at[:0]
+            return np.flatnonzero(is_broken(*split_at(np.arange(size))))
 
         return Course(head[0], self.weight(head), totals_at, None, held, broken)
 
@@ -123,67 +127,26 @@ class Contrasts(Process):
 
     def scores(self, totals: Floats) -> tuple[Floats, Floats, Floats]:
         """For each comparison and column: z of a gain, counted from the margin; I; and V."""
-        total, squares, expected, information = self.sums(totals)
-        spread = np.maximum(squares, expected)
-        if self.plan.margin:
-            total = total + self.plan.margin * information
-            least = (self.plan.variance or 0) * information
-            if self.plan.is_binary:  # the most that a loss of the margin could add to what is seen
-                least = expected + self.plan.margin * max(self.share, 1 - self.share) * information
-            spread = np.maximum(spread, least)
-        z = self.plan.way * total / np.sqrt(spread + 1e-300)
-        return np.where(spread > 0, z, 0) if self.plan.margin else z, information, spread
-
-    def progress(self, information: Floats, spread: Floats) -> Floats:
-        """The square of the z that the planned effect should have made by now."""
-        variance = np.maximum(
-            spread / np.maximum(information, 1e-300), self.plan.variance or 1e-300
-        )
-        return (self.plan.effect or 0) ** 2 * information / variance
-
-    def weigh(self, z: Floats, information: Floats, spread: Floats) -> Floats:
-        """Of each comparison alone. Against a margin only a high z counts; otherwise z is 0 or
-        more, and counts for an effect of either sign."""
-        if self.plan.is_stated:
-            progress = self.progress(information, spread)
-            gain = z * np.sqrt(progress)
-            if not self.plan.margin:
-                gain += np.log1p(np.exp(-2 * gain)) - math.log(2)
-            return gain - progress / 2
-        weights = self._mixed(z * z, 1.0, information)
-        if self.plan.margin:
-            shrunk = z * np.sqrt(information / (information + self.prior))
-            weights += special.log_ndtr(shrunk) + math.log(2)
-        return weights
-
-    def _mixed(self, square: Floats, spread: Floats | float, information: Floats) -> Floats:
-        """The normal mixture at z² = `square`/`spread`. It works in place, on `square`."""
-        total = information + self.prior
-        square *= information
-        square /= spread * total
-        total *= 1 / self.prior
-        square -= np.log(total, out=total)
-        square *= 0.5
-        return square
+        return self.plan.score(self.sums(totals))
 
     def weight(self, totals: Floats, slack: float = 0.0) -> Floats:
         """That some arm beats the first, or that the first beats them all."""
-        if self.parameters == 1 and not (self.plan.margin or self.plan.is_stated or slack):
+        plan = self.plan
+        if self.parameters == 1 and not (plan.margin or plan.is_stated or slack):
             total, squares, expected, information = self.sums(totals)[:, 0]
             spread = np.maximum(squares, expected)
             spread += 1e-300
-            return self._mixed(total * total, spread, information)
+            return np.asarray(plan.mixed(np.divide(total**2, spread, out=spread), information))
         z, information, spread = self.scores(totals)
-
-        def weigh(size: Floats) -> Floats:
-            return self.weigh(np.maximum(size + slack, 0), information, spread)
-
-        if self.plan.margin:
-            best = self.weigh(z + slack, information, spread).max(axis=0)
+        if plan.margin:
+            best = plan.weigh(z + slack, information, spread).max(axis=0)
         elif self.parameters == 1:
-            best = weigh(np.abs(z))[0]
+            best = plan.weigh(np.maximum(np.abs(z) + slack, 0), information, spread)[0]
         else:
-            best = np.maximum(weigh(z).max(axis=0), weigh(-z).min(axis=0))
+            gains, losses = (
+                plan.weigh(np.maximum(way * z + slack, 0), information, spread) for way in (1, -1)
+            )
+            best = np.maximum(gains.max(axis=0), losses.min(axis=0))
         return np.asarray(best - math.log(self.parameters))
 
     def lead(self, totals: Floats) -> Floats:
@@ -227,16 +190,12 @@ class Contrasts(Process):
         self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
     ) -> tuple[Floats, Floats]:
         _, information, spread = self.scores(totals)
-        level = 2 * (barrier + math.log(self.parameters))
         is_known = (information > 0) & (spread > 0) & ~self._is_early(totals, FEW)
         information = np.where(is_known, information, 1)
-        z = np.sqrt((1 + self.prior / information) * (level + np.log1p(information / self.prior)))
+        z = self.plan.reach(information, barrier + math.log(self.parameters))
         reach = np.where(is_known, z * np.sqrt(spread) / information, np.inf)
         centre = self.sums(totals)[0] / information
         return np.clip(centre - reach, *self.span), np.clip(centre + reach, *self.span)
-
-    def looks(self, before: float, n: Floats) -> Places:
-        return spaced_looks(before, n)
 
     def arms(self, totals: Floats) -> Sequence[tuple[float, float]]:
         units, sums = totals[-5 - 2 * self.count : -5].reshape(2, -1).tolist()
@@ -292,21 +251,29 @@ class Contrasts(Process):
         )
         return adds
 
-    def effects(self) -> list[Any]:
-        return self.plan.truths
-
     def guard(self, totals: Floats, barrier: float) -> StepGuard:
         sums = self.parts(totals)[:, :, 0].T.tolist()
-        return ContrastGuard(self.plan, self.prior, totals[0], totals[TOTAL], sums, barrier)
+        return ContrastGuard(self.plan, totals[0], totals[TOTAL], sums, barrier)
 
 
-def _sums_at(term: Addend, at: Integers) -> Floats:
-    if isinstance(term, float):
-        return term * (at + 1.0)
-    term = term[: at[-1] + 1]
-    if len(at) == 1:
-        return np.array([np.count_nonzero(term) if term.dtype == bool else term.sum()], float)
-    starts = np.zeros_like(at)
-    starts[1:] = at[:-1] + 1
-    sums: Floats = np.add.reduceat(term, starts, dtype=float)
-    return sums.cumsum()
+def _glances(variance: float, share: float, size: int) -> Integers:
+    """Places about a standard error of the split apart, from 0 to past `size`."""
+    first, step = 12 + math.sqrt(variance), share * (1 - share) / 2
+    count = np.arange(min(size / first, 2 * math.sqrt(size / step)) + 2)
+    at = (count * (first + step / 2 * count)).astype(np.intp)
+    return at[: at.searchsorted(size) + 1]
+
+
+def _sums_at(terms: Sequence[Addend], at: Integers) -> Floats:
+    """For each term, its sums up to these rising places."""
+    ends = at + 1
+    starts, sums = np.concatenate([[0], ends[:-1]]), np.empty((len(terms), len(at)))
+    last, lengths = int(ends[-1]), (ends - starts).astype(float)
+    for row, term in zip(sums, terms, strict=True):
+        if isinstance(term, float):
+            np.multiply(lengths, term, out=row)
+        elif len(at) == 1 and term.dtype == bool:
+            row[0] = np.count_nonzero(term[:last])
+        else:
+            np.add.reduceat(term[:last], starts, dtype=float, out=row)
+    return np.add.accumulate(sums, axis=1)

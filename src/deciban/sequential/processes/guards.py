@@ -101,7 +101,7 @@ class WaldGuard:
 
     def __init__(self, rest: Barriers, step: Callable[[float], float], most: int) -> None:
         halfway = min(rest.upper / (rest.fall + 1e-99), -rest.lower / (rest.rise + 1e-99)) / 2
-        self.step, self.weight, self.lasts = step, 0.0, int(min(most, halfway + 1))
+        self.step, self.weight, self.lasts = step, 0.0, int(max(min(most, halfway + 1), 0))
         self.low = rest.lower + rest.rise * self.lasts + TOLERANCE
         self.high = rest.upper - rest.fall * self.lasts - TOLERANCE
 

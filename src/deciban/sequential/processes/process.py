@@ -41,7 +41,7 @@ class Rows(NamedTuple):
         return np.zeros(self.size, np.intp) if self.arms is None else self.arms.astype(np.intp)
 
     def pick(self, at: Places | Flags) -> "Rows":
-        return Rows(self.values[at], *(None if extra is None else extra[at] for extra in self[1:]))
+        return Rows(self.values[at], *[None if extra is None else extra[at] for extra in self[1:]])
 
     def part(self, start: int, stop: int | None = None) -> "Rows":
         return self.pick(slice(start, stop))
@@ -67,13 +67,21 @@ class Course(NamedTuple):
     """If it is cheaper than `totals`: as much of the last totals as later weights depend on."""
     held: Callable[[Integers], Flags] | None = None
     """Whether a verdict must wait, after the rows at these places."""
-    broken: Callable[[], Flags] | None = None
-    """After which rows the split between the arms contradicts the plan."""
+    broken: Callable[[], Integers] | None = None
+    """The rows after which the split between the arms contradicts the plan."""
 
     def free(self, flags: Flags) -> Integers:
         """The places that are flagged, and at which a verdict need not wait."""
-        at = np.flatnonzero(flags)
+        at = flags.nonzero()[0]
         return at[~self.held(at)] if self.held and len(at) else at
+
+    def peak(self, count: int, least: float) -> float:
+        """The most weight in the first `count` rows that could give a verdict, or else `least`."""
+        weights = self.weights[:count]
+        top = weights.argmax(0, keepdims=True)
+        if weights[top[0]] > least and self.held and self.held(top)[0]:
+            top = self.free(weights > least)
+        return float(weights[top].max(initial=least))
 
 
 class Process(ABC):
@@ -89,6 +97,8 @@ class Process(ABC):
     """The values that the parameter can take."""
     null: Any
     name: str
+    effects: list[Any]
+    """Truths to try a plan at."""
     first_chunk, chunk = 1024, 32768
     """Small pieces first, as most tests stop early; then pieces that fit the cache."""
     parameters = 1
@@ -96,6 +106,8 @@ class Process(ABC):
     """How many tests to simulate."""
     narrows = True
     """Whether the parameter is taken to be constant, so that what one look rules out stays out."""
+    trusts_variance = False
+    """Whether the weight takes the plan's word for how much the values vary."""
     origin = 0.0
     """What is taken off each value before it is summed, to keep the sum precise."""
 
@@ -113,7 +125,7 @@ class Process(ABC):
         start = 0
         while start < rows.size:
             stop = start + min(self.first_chunk + 2 * start, self.chunk)
-            yield rows.part(start, stop)
+            yield rows.part(start, stop) if start or stop < rows.size else rows
             start = stop
 
     def whole_path(self, rows: Rows) -> Floats | None:
@@ -138,16 +150,14 @@ class Process(ABC):
         """What `trials` simulated observations add to the totals that the weight depends on."""
 
     @abstractmethod
-    def effects(self) -> list[Any]:
-        """Truths to try a plan at."""
-
-    @abstractmethod
     def guard(self, totals: Floats, barrier: float) -> StepGuard:
         """A guard against reaching `barrier` nats from these totals."""
 
     def looks(self, before: float, n: Floats) -> Places:
-        """The rows after which the interval is narrowed."""
-        return slice(0, len(n))
+        """The rows after which the interval is narrowed: those that add another 2%."""
+        marks = np.floor(50 * np.log(np.maximum([before, n[-1]], 0.5)))
+        at = np.searchsorted(n, np.exp(np.arange(marks[0] + 1, marks[1] + 1) / 50))
+        return at[(np.diff(at, prepend=-1) > 0) & (at < len(n))]
 
     def fitted(self, totals: Floats) -> Any:
         """The truth that the data so far suggest, as `leap` takes it."""
@@ -160,6 +170,10 @@ class Process(ABC):
     def hold(self, totals: Floats) -> str:
         """Why no verdict may be given at these totals, if none may."""
         return ""
+
+    def dispersion(self, totals: Floats) -> Floats:
+        """If it `trusts_variance`: how many times the planned variance the values plainly have."""
+        return np.ones(totals.shape[1:])
 
     def crossings(
         self, totals: Floats, barriers: Barriers, slack: float
@@ -213,10 +227,10 @@ def running_sum(terms: Floats | Flags, start: float, out: Floats | None = None) 
     if len(terms) % 8 or len(terms) < 2048:
         out[:] = terms
         out[0] += start
-        return np.cumsum(out, out=out)
+        return np.add.accumulate(out, out=out)
     blocks = terms.reshape(-1, 8).astype(float)
     blocks[0, 0] += start
-    blocks[1:, 0] += (blocks[:-1] @ _TRIANGLE[0]).cumsum()
+    blocks[1:, 0] += np.add.accumulate(blocks[:-1] @ _TRIANGLE[0])
     np.matmul(blocks, _TRIANGLE, out=out.reshape(-1, 8))
     return out
 
@@ -230,10 +244,3 @@ def log_mean(logs: Floats, shares: Floats) -> Floats:
 
 def rarity(rate: float) -> float:
     return 1 / max(min(rate, 1 - rate), 1e-18)
-
-
-def spaced_looks(before: float, n: Floats) -> Places:
-    """The rows at which the number of observations has grown by another 2%."""
-    marks = np.floor(50 * np.log(np.maximum([before, n[-1]], 0.5)))
-    at = np.searchsorted(n, np.exp(np.arange(marks[0] + 1, marks[1] + 1) / 50))
-    return at[(np.diff(at, prepend=-1) > 0) & (at < len(n))]

@@ -34,6 +34,11 @@ def was_broken_all_along(before: Floats, after: Floats, shares: Floats) -> bool:
     return not is_uneven(before - seen * early, variance, CONTRADICTED).any()
 
 
+def could_be_broken(surplus: Floats, variance: Floats) -> bool:
+    """Quicker than `is_broken`, and never false where that is true."""
+    return bool(np.count_nonzero(surplus**2 >= 2 * SPLIT_BARRIER * (variance + SPLIT_PRIOR)))
+
+
 def is_broken(surplus: Floats, variance: Floats) -> Flags:
     """By a normal mixture, for each column. A row is one arm against the first."""
     against = surplus**2 / (variance + SPLIT_PRIOR) - np.log1p(variance / SPLIT_PRIOR)

@@ -13,12 +13,10 @@ from deciban.sequential.processes.process import (
     CHANGES,
     INFINITE,
     Course,
-    Places,
     Rows,
     SummedProcess,
     log_mean,
     running_sums,
-    spaced_looks,
 )
 from deciban.stats.search import edge
 
@@ -39,7 +37,7 @@ class StudentMixture(SummedProcess):
     name = "normal priors of 0.1, 0.3 and 1 deviations on the effect"
 
     def __init__(self, null: float) -> None:
-        self.null = null
+        self.null, self.effects = null, [(null + change, 1.0) for change in CHANGES]
 
     def add(self, totals: Floats, rows: Rows) -> Floats:
         distances = rows.values - self.null
@@ -77,9 +75,6 @@ class StudentMixture(SummedProcess):
             return "the values are all the same, and say nothing of their spread"
         return f"values this skewed need about {fmt.count(math.ceil(needed), 'observation')}"
 
-    def looks(self, before: float, n: Floats) -> Places:
-        return spaced_looks(before, n)
-
     def bounds(
         self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats
     ) -> tuple[Floats, Floats]:
@@ -97,9 +92,6 @@ class StudentMixture(SummedProcess):
         total = rng.normal(trials * (mean - self.null), sd * math.sqrt(trials), runs)
         scatter = 2 * sd**2 * rng.standard_gamma((trials - 1) / 2, runs)
         return np.array([np.full(runs, float(trials)), total, total**2 / trials + scatter])
-
-    def effects(self) -> list[tuple[float, float]]:
-        return [(self.null + change, 1.0) for change in CHANGES]
 
 
 def _weight(n: Floats, explained: Floats) -> Floats:

@@ -9,7 +9,8 @@ from deciban.core.scale import Floats
 
 BLOCK = 16
 """So many factors can be multiplied without overflow, which spares a logarithm for each."""
-LONG_BLOCK, STRETCH = 64, 2**15
+LONG_BLOCK, STRETCH = 64, 64 * 520
+"""Not a power of two, at which the rows of a table would fight over the same lines of the cache."""
 NEGLIGIBLE = 16.0
 """In nats: a gambler this far behind adds nothing to the mean."""
 
@@ -35,27 +36,27 @@ def grow(
     return means.T.ravel()[: len(payoffs)], starts, growth
 
 
-def log_wealth_path(payoffs: Floats, stakes: Floats, shares: Floats) -> Floats:
-    """As `grow` from nothing, but following only the gamblers who matter.
+def log_wealth_path(values: Floats, centre: float, stakes: Floats, shares: Floats) -> Floats:
+    """As `grow` from nothing on the payoffs `values` − `centre`.
 
-    Most are soon ruined. Bounds from the payoffs' sum and squares show when one may have come
-    back, and only then is that gambler's wealth brought up to date.
+    Most gamblers are soon ruined, and are dropped. Bounds from the payoffs' sum and squares show
+    when one may have come back, and only then is that gambler's wealth brought up to date.
     """
-    path, known_to = np.empty(len(payoffs)), np.zeros(len(stakes), int)
+    path, known_to = np.empty(len(values)), np.zeros(len(stakes), int)
     known, ceilings = np.zeros(len(stakes)), np.zeros(len(stakes))
-    gains = np.outer(stakes, [payoffs.min(), payoffs.max()])
+    gains = np.outer(stakes, [values.min() - centre, values.max() - centre])
     # For u between these gains, log(1 + u) lies between u − bend·u² at either end's bend.
     ends = np.array([np.minimum(gains.min(axis=1), -1e-3), np.maximum(gains.max(axis=1), 1e-3)])
     sharpest, gentlest = (ends - np.log1p(ends)) / ends**2 * stakes**2
-    for start in range(0, len(payoffs), STRETCH):
-        part = payoffs[start : start + STRETCH]
+    for start in range(0, len(values), STRETCH):
+        part = values[start : start + STRETCH] - centre
         blocks = np.arange(0, len(part), LONG_BLOCK)
         sums, squares = np.add.reduceat(part, blocks).cumsum(), np.add.reduceat(part * part, blocks)
         swing = np.abs(stakes) * (np.abs(sums).max() + math.sqrt(LONG_BLOCK * squares.max()))
         floor = (known - swing - sharpest * squares.sum())[known_to == start].max()
         live = ceilings + swing > floor - NEGLIGIBLE
         for at in np.flatnonzero(live & (known_to < start)):
-            known[at] += np.log1p(stakes[at] * payoffs[known_to[at] : start]).sum()
+            known[at] += np.log1p(stakes[at] * (values[known_to[at] : start] - centre)).sum()
             known_to[at], ceilings[at] = start, known[at]
         block = LONG_BLOCK if ends[1, live].max() < 100 else BLOCK
         path[start : start + STRETCH], starts, growth = grow(
@@ -64,4 +65,5 @@ def log_wealth_path(payoffs: Floats, stakes: Floats, shares: Floats) -> Floats:
         ceilings += stakes * sums[-1] - gentlest * squares.sum()
         known[live] = ceilings[live] = starts[:, -1] + np.log(growth[-1, :, -1])
         known_to[live] = start + STRETCH
+        del growth  # so that the next takes its place, which is in the cache
     return path

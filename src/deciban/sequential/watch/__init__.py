@@ -1,1 +1,1 @@
-"""A rule applied to observations, from Python or from tables, once or across runs."""
+"""Giving a test the rows of tables and pipes, in order and each only once."""

@@ -35,7 +35,7 @@ def find_dating(table: Table, given: ColumnRoles, is_pipe: bool) -> Dating:
     stamps = (name for name in names if words_of(name)[-1:] in (["timestamp"], ["ts"]))
     if ordering := given.date or next(stamps, None):
         return Dating(ordering, False, True)
-    return Dating(sure, False, sure is not None and _counts_down(table, sure))
+    return Dating(sure, False, sure is not None and _runs_one_way(table, sure, bool(given.trials)))
 
 
 def read_dates(batch: Batch, column: str) -> Floats:
@@ -75,15 +75,16 @@ def _shorthand_dates(batch: Batch, column: str) -> Floats | None:
     return np.array(days, "datetime64[D]").astype(float).take(codes)
 
 
-def _counts_down(table: Table, name: str) -> bool:
-    """Whether numbered periods come newest first."""
-    ends: list[float] = []
+def _runs_one_way(table: Table, name: str, may_rise: bool) -> bool:
+    """Whether numbered periods come newest first or, if they `may_rise`, oldest first."""
+    last, ways = np.zeros(0), set[float]()
     try:
         for batch in table.batches([name]):
-            numbers = batch.numbers(name)
-            if not (np.diff(np.append(ends[-1:], numbers)) <= 0).all():
+            numbers = np.append(last, batch.numbers(name))
+            steps, last = np.diff(numbers), numbers[-1:]
+            ways.update(np.unique(np.sign(steps[steps != 0])).tolist())
+            if ways - {-1} and not (may_rise and ways == {1}):
                 return False
-            ends += [*numbers[:1], *numbers[-1:]]
     except DecibanError:
         return False
-    return bool(ends) and ends[0] > ends[-1]
+    return bool(ways)

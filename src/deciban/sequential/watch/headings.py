@@ -1,5 +1,7 @@
 """Which column of a table plays which part, as told or as its name shows."""
 
+import math
+import re
 from typing import Any
 
 import msgspec
@@ -52,7 +54,7 @@ class ColumnRoles(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
         return dict(zip(inputs, msgspec.structs.astuple(self), strict=True))
 
     def names(self) -> list[str]:
-        return [name for heading in self.roles().values() for name in _names(heading)]
+        return [name for heading in self.roles().values() for name in names_in(heading)]
 
     def over(self, earlier: "ColumnRoles") -> "ColumnRoles":
         pairs = zip(*map(msgspec.structs.astuple, (self, earlier)), strict=True)
@@ -61,10 +63,12 @@ class ColumnRoles(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
     def spelt_as_in(self, table: Table) -> "ColumnRoles":
         """Refuses a column that the table lacks, or that is given two roles."""
         given = self.roles()
-        Roles(table.columns, {role: _names(x) for role, x in given.items()}, table.name)
+        Roles(table.columns, {role: names_in(x) for role, x in given.items()}, table.name)
         return ColumnRoles(*(_spelt(table, heading) for heading in given.values()))
 
-    def filled_in(self, table: Table, family: Family, period: str | None) -> "ColumnRoles":
+    def filled_in(
+        self, table: Table, family: Family, period: str | None, is_pipe: bool
+    ) -> "ColumnRoles":
         """With those left out, where there is no doubt. Ids and periods are no rivals."""
         self._check_arms(family)
         found, rest = self, self.others(table)
@@ -74,7 +78,10 @@ class ColumnRoles(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknow
             named = [name for name in rest if fold(name) in ARM_WORDS] or [*filter(_is_arm, rest)]
             arm = _only(table, named or (rest if found.value else []), rest, "each unit's arm", ARM)
             found, rest = replace(found, arm=arm), [name for name in rest if name != arm]
-        value = found.value or _only(table, rest, rest, "the observations", COLUMN)
+        likely = rest
+        if len(rest) > 1 and not (found.value or is_pipe):
+            likely = [name for name in rest if not _holds_other_words(table, name, family)]
+        value = found.value or _only(table, likely, rest, "the observations", COLUMN)
         if value in family.categories:
             what = f"the first line, {quoted(value)}, is an observation and not a heading"
             raise table.error(what, "put a line with the column's name before it")
@@ -125,11 +132,21 @@ def _is_arm(name: str) -> bool:
 
 def _is_period(name: str) -> bool:
     words = words_of(name)
-    is_moment = bool(words) and not OF_A_MOMENT.isdisjoint([words[0], words[-1]])
+    is_moment = "".join(words) == "asof" or (
+        bool(words) and not OF_A_MOMENT.isdisjoint([words[0], words[-1]])
+    )
     return is_moment and (BEFORE_ARRIVAL | AFTER_ARRIVAL).isdisjoint(words)
 
 
-def _names(heading: Heading) -> list[str]:
+def _holds_other_words(table: Table, name: str, family: Family) -> bool:
+    """Whether the first rows hold words, none of which could be an observation: `mobile`."""
+    first = next(table.batches([name], 1000), None)
+    levels = [level for level in first.categories(name).levels if level] if first else []
+    has_digits = any(re.search(r"\d", level) for level in levels)
+    return bool(levels) and not has_digits and all(math.isnan(family.code(x)) for x in levels)
+
+
+def names_in(heading: Heading) -> list[str]:
     return list(heading.values()) if isinstance(heading, dict) else [heading] if heading else []
 
 

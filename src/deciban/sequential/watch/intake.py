@@ -2,7 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple, cast
 
@@ -13,13 +14,14 @@ from deciban.core.errors import DecibanError, located
 from deciban.core.hashing import Keys
 from deciban.core.names import fold
 from deciban.core.scale import Floats
-from deciban.sequential.families.family import Family
-from deciban.sequential.inputs import COLUMN
+from deciban.sequential.families.family import NUMBERS, Family
+from deciban.sequential.inputs import BLANK_IS_ZERO, COLUMN
 from deciban.sequential.plan.observations import Blame, checked, refusal
 from deciban.sequential.processes.process import Places, Rows
 from deciban.sequential.watch.dating import Dating, find_dating, read_dates
 from deciban.sequential.watch.headings import PERIOD_NAMES, ColumnRoles, Heading
 from deciban.sequential.watch.sides import Sides
+from deciban.sequential.watch.state import Counting
 from deciban.tables import Batch, Table
 from deciban.tables.ids import Holder, holder_of
 from deciban.tables.labels import find_class
@@ -37,15 +39,12 @@ class Lot(NamedTuple):
     """Where each stands in the table."""
     times: Floats | None
     ids: Keys | None
+    marks: Keys | None = None
+    """A digest of each row's other cells, which tells one segment of a period from another."""
 
     def pick(self, at: Places | Flags) -> "Lot":
-        times, ids = self.times, self.ids
-        return Lot(
-            self.rows.pick(at),
-            self.places[at],
-            None if times is None else times[at],
-            None if ids is None else ids[at],
-        )
+        rest: list[Any] = [None if part is None else np.asarray(part)[at] for part in self[1:]]
+        return Lot(self.rows.pick(at), *rest)
 
     @classmethod
     def joined(cls, lots: Sequence["Lot"]) -> "Lot":
@@ -65,36 +64,51 @@ class Intake:
         family: Family,
         headings: ColumnRoles,
         sides: Sides,
+        counting: Counting,
         is_pipe: bool,
-        is_version_1: bool,
     ) -> None:
         self.table, self.family, self.sides = table, family, sides
-        self.is_pipe, self.is_version_1 = is_pipe, is_version_1
+        self.counting, self.is_pipe = counting, is_pipe
         given = headings.spelt_as_in(table)
         dating = find_dating(table, given, is_pipe)
-        self.headings = given.filled_in(table, family, dating.period)
+        self.headings = given.filled_in(table, family, dating.period, is_pipe)
         if not given.date and dating.period in self.headings.names():  # nothing else could serve
             dating = Dating()
         self.period, self.has_dates, self.is_timed = dating
         self.id = self.headings.id or self.headings.likely_id(table)
+        may_have_segments = self.headings.trials and family.has_arms and self.period and not is_pipe
+        self._marked = self.headings.others(table) if may_have_segments else []
         self.notes: list[str] = []
         self._batch: Batch | None = None
 
     def batches(self) -> Iterator[Batch]:
-        found = [self.id, self.period if self.is_timed else None]
+        found = [
+            self.id,
+            self.period if self.is_timed or self.headings.trials else None,
+            *self._marked,
+        ]
         return self.table.batches([*self.headings.names(), *filter(None, found)], BATCH_ROWS)
 
     def lot(self, batch: Batch) -> Lot:
         self._batch, headings = batch, self.headings
-        places, times = batch.start + np.arange(batch.rows), self._times(batch)
         if isinstance(headings.value, dict):
-            rows, count = self._side_by_side(batch, headings.value), len(headings.value)
-            places, times = places.repeat(count), None if times is None else times.repeat(count)
+            rows = self._side_by_side(batch, headings.value)
         else:
             rows = self._rows(batch, "")
             rows = rows._replace(arms=self._arms(batch, headings.arm) if headings.arm else None)
-        lot = Lot(rows, places, times, self._ids(batch, rows))
+        places = batch.start + np.arange(batch.rows)
+        rest: list[Any] = [places, self._times(batch), self._ids(batch, rows), self._marks(batch)]
+        if rows.size > batch.rows:
+            rest = [None if x is None else x.repeat(rows.size // batch.rows) for x in rest]
+        lot = Lot(rows, *rest)
         return lot._replace(rows=checked(self.family, rows, self.blame(lot)))
+
+    def _marks(self, batch: Batch) -> Keys | None:
+        marks: Any = None
+        for column in self._marked:
+            with suppress(DecibanError):  # a column of lists, say, names no segment
+                marks = batch.digests(column) + (0 if marks is None else 31 * marks)
+        return cast(Keys | None, marks)
 
     def blame(self, lot: Lot) -> Blame:
         def blame(row: int, role: str, what: str, hint: str | None) -> DecibanError:
@@ -110,10 +124,21 @@ class Intake:
         batch = next(one for one in batches if one.start <= place < one.start + one.rows)
         return batch, place - batch.start
 
+    def cell(self, place: int, column: str) -> str | None:
+        """As it was written."""
+        batch, row = self.find(place)
+        levels, codes = batch.categories(column, missing_words=False)
+        return levels[int(codes[row])]
+
     def _rows(self, batch: Batch, arm: str) -> Rows:
         def numbers(heading: Heading, is_needed: bool = True) -> Floats | None:
             column = _column(heading, arm)
-            return self._numbers(batch, column, is_needed) if column else None
+            if not column:
+                return None
+            values = batch.exact_numbers(column)
+            if is_needed and (missing := np.isnan(values)).any():
+                raise batch.error(int(missing.argmax()), column, *refusal(NUMBERS, None))
+            return values
 
         headings, family = self.headings, self.family
         value = _column(headings.value, arm) or ""
@@ -122,9 +147,7 @@ class Intake:
         if covariates is not None and np.isnan(covariates).any() and not self.notes:
             self.notes.append(f"Blanks in {headings.covariate} count as 0, as for a new unit.")
         return Rows(
-            self._words(batch, value)
-            if has_words
-            else self._numbers(batch, value, not headings.deviation),
+            self._words(batch, value) if has_words else self._values(batch, value),
             trials=numbers(headings.trials),
             covariates=covariates,
             shares=numbers(headings.share),
@@ -163,7 +186,7 @@ class Intake:
         """A 64-bit digest of each unit's id; 0 for a blank in a column that was only guessed."""
         if not self.id:
             return None
-        if self.is_version_1 and self.headings.id:
+        if self.counting.is_as_written and self.headings.id:
             levels, codes = self._levels(batch, self.id, missing_words=False)
             digests = b"".join(blake2b(level.encode(), digest_size=8).digest() for level in levels)
             return np.frombuffer(digests, "<u8").take(codes)
@@ -183,38 +206,51 @@ class Intake:
             raise batch.error(row, column, *refusal(self.family.values, None))
         return cast(list[str], levels), codes
 
-    def _numbers(self, batch: Batch, column: str, is_needed: bool = True) -> Floats:
+    def _values(self, batch: Batch, column: str) -> Floats:
         values = batch.exact_numbers(column)
-        if is_needed and (missing := np.isnan(values)).any():
-            what, hint = refusal(self.family.values, None)
-            if self.family.has_arms and column == self.headings.value:
-                hint = "write 0 where a blank means none, as for a unit that bought nothing"
-            raise batch.error(int(missing.argmax()), column, what, hint)
-        return values
+        if self.headings.deviation or not (missing := np.isnan(values)).any():
+            return values
+        if self.counting.blank_is_zero:
+            return np.where(missing, 0, values)
+        raise batch.error(int(missing.argmax()), column, *self._refusal(None))
 
     def _words(self, batch: Batch, column: str) -> Floats:
-        levels, codes = self._levels(batch, column, missing_words=not self.family.categories)
-        known = np.array([self.family.code(level) for level in levels])
-        if np.isnan(known).any():
-            row = int(np.isnan(known)[codes].argmax())
-            raise batch.error(row, column, *refusal(self.family.values, levels[codes[row]]))
-        return known.take(codes)
+        family = self.family
+        blank = 0 if self.counting.blank_is_zero and not family.categories else math.nan
+        found = batch.categories(column, missing_words=not family.categories)
+        return _coded(
+            batch, column, found, lambda text: family.code(text) if text else blank, self._refusal
+        )
+
+    def _refusal(self, text: str | None) -> tuple[str, str]:
+        what, hint = refusal(self.family.values, text)
+        if text is None and not self.family.categories:
+            hint += "; if a blank means none, as for no sale, add " + BLANK_IS_ZERO.mention()
+        return what, hint
 
     def _arms(self, batch: Batch, column: str) -> Floats:
         levels, codes = self._levels(batch, column)
         if None in self.sides.labels:
-            order = (
-                np.argsort(np.unique(codes, return_index=True)[1])
-                if len(levels) > 2
-                else range(len(levels))
-            )
+            is_crowded = len(levels) > 2  # then the first two to appear are the arms
+            firsts = np.unique(codes, return_index=True)[1] if is_crowded else range(len(levels))
             with located(file=self.table.name, field=column):
-                self.sides.learn(levels[at] for at in itertools.islice(order, 100))
-        known = np.array([self.sides.of(level) for level in levels], float)
-        if np.isnan(known).any():
-            row = int(np.isnan(known)[codes].argmax())
-            raise batch.error(row, column, *self.sides.stranger(levels[codes[row]]))
-        return known.take(codes)
+                self.sides.learn(levels[at] for at in np.argsort(firsts)[:100])
+        return _coded(batch, column, (levels, codes), self.sides.of, self.sides.stranger)
+
+
+def _coded(
+    batch: Batch,
+    column: str,
+    found: tuple[Sequence[Any], Integers],
+    code: Callable[[str], float],
+    refused: Callable[[str], tuple[str, str]],
+) -> Floats:
+    levels, codes = found
+    numbers = np.array([code(level) for level in levels], float).take(codes)
+    if (is_unknown := np.isnan(numbers)).any():
+        row = int(is_unknown.argmax())
+        raise batch.error(row, column, *refused(levels[codes[row]]))
+    return numbers
 
 
 def _are_kinds(name: str, ids: Keys, rows: Rows) -> bool:

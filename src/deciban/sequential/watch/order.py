@@ -1,7 +1,7 @@
 """Putting rows of single units in an order that has nothing to do with their arms or outcomes."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,18 @@ def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
 
 
+def missing_days(seen: Collection[float]) -> list[str]:
+    """A note on the gaps in dates that otherwise come daily or weekly."""
+    if len(seen) < 2:
+        return []
+    days = np.array(sorted(seen))
+    step, usual, longest = np.quantile(np.diff(days), [0, 0.5, 1])
+    if step not in (1, 7) or usual > 2 * step or not step < longest <= 1000:
+        return []
+    missing = np.setdiff1d(np.arange(days[0], days[-1], step), days).tolist()
+    return [f"There are no rows for {list_names(map(date_text, missing), 6)}."]
+
+
 class RowOrder:
     """What the order of a table's rows looks like."""
 
@@ -58,6 +70,10 @@ class RowOrder:
         self._is_first_high = False
         for lot in lots:
             self.add(lot)
+
+    @property
+    def is_long(self) -> bool:
+        return self.values.n > MOST_KEPT
 
     def add(self, lot: Lot) -> None:
         self._add_values(lot.rows.values)
@@ -83,15 +99,7 @@ class RowOrder:
             self.values.add((values > self._middle) != self._is_first_high)
 
     def missing_days(self, intake: Intake) -> list[str]:
-        """A note on the gaps in dates that otherwise come daily or weekly."""
-        if not (intake.has_dates and intake.is_timed) or len(self.days) < 2:
-            return []
-        days = np.array(sorted(self.days))
-        step, usual, longest = np.quantile(np.diff(days), [0, 0.5, 1])
-        if step not in (1, 7) or usual > 2 * step or not step < longest <= 1000:
-            return []
-        missing = np.setdiff1d(np.arange(days[0], days[-1], step), days).tolist()
-        return [f"There are no rows for {list_names(map(date_text, missing), 6)}."]
+        return missing_days(self.days) if intake.has_dates and intake.is_timed else []
 
     def refuse_disorder(self, lot: Lot, intake: Intake) -> None:
         """For a pipe, which cannot be put in order. Logs may run a little out of step."""
@@ -122,7 +130,6 @@ class RowOrder:
 class Ordered(NamedTuple):
     lots: Iterable[Lot]
     notes: Sequence[str] = ()
-    is_as_written: bool = True
     is_shuffled: bool = False
     is_reversed: bool = False
     must_be_summed: bool = False
@@ -134,7 +141,7 @@ def surveyed(intake: Intake) -> tuple[RowOrder, Iterable[Lot]]:
     survey, kept = RowOrder(), list[Lot]()
     for lot in map(intake.lot, intake.batches()):
         survey.add(lot)
-        kept = [*kept, lot] if survey.values.n <= MOST_KEPT else []
+        kept = [] if survey.is_long else [*kept, lot]
     return survey, kept or map(intake.lot, intake.batches())
 
 
@@ -142,7 +149,7 @@ def in_order(intake: Intake, earlier: Counting | None, has_state: bool) -> Order
     """`earlier` says what the last run did with rows that share a date, if this one must match."""
     survey, lots = surveyed(intake)
     notes, is_reversed = [], False
-    if is_sorted := intake.is_timed and not survey.is_in_order:
+    if intake.is_timed and not survey.is_in_order:
         whole = Lot.joined(list(lots))
         times = np.asarray(whole.times)
         # Rows that share a time keep their order, which a table with the newest first has reversed.
@@ -157,14 +164,14 @@ def in_order(intake: Intake, earlier: Counting | None, has_state: bool) -> Order
         survey.refuse_if_sorted(intake)
     elif not has_state:
         note = "The rows are grouped by arm and have no dates, so the test looks once, at them all."
-        return Ordered([Lot.joined(list(lots))], [note], False, must_be_summed=True)
+        return Ordered([Lot.joined(list(lots))], [note], must_be_summed=True)
     if survey.values.n >= 20 * len(survey.days):
         notes += survey.missing_days(intake)
     if not (earlier.is_shuffled if earlier else is_clumped):
-        return Ordered(lots, notes, not is_sorted, False, is_reversed)
+        return Ordered(lots, notes, False, is_reversed)
     within = f" within each {intake.period}" if intake.is_timed else ""
     notes.append(f"Rows grouped by arm or by outcome were shuffled{within}.")
-    return Ordered([_shuffled(Lot.joined(list(lots)))], notes, False, True, is_reversed)
+    return Ordered([_shuffled(Lot.joined(list(lots)))], notes, True, is_reversed)
 
 
 def _shuffled(lot: Lot) -> Lot:

@@ -1,6 +1,7 @@
 """Rows that sum up several units: putting them in batches."""
 
 from collections import Counter
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from deciban.core.names import list_names
 from deciban.core.scale import Floats
 from deciban.sequential.processes.process import Rows
 from deciban.sequential.watch.intake import Intake, Lot
-from deciban.sequential.watch.order import Ordered, surveyed
-from deciban.sequential.watch.running_totals import look_cumulative
+from deciban.sequential.watch.order import Ordered, RowOrder, surveyed
+from deciban.sequential.watch.running_totals import RunningTotals, look_cumulative
 from deciban.tables import date_text
 
 
@@ -28,37 +29,72 @@ def summed(rows: Rows, groups: Integers, has_squares: bool) -> Rows:
     return total if squares is None else total._replace(squares=sum_by(groups, squares))
 
 
-def in_periods(intake: Intake, is_running: bool) -> Ordered:
+def in_periods(intake: Intake, totals: RunningTotals) -> Ordered:
     """A row for each arm in each period, in order of time. Segments are added together."""
     survey, lots = surveyed(intake)
-    notes, has_arms = survey.missing_days(intake), intake.family.has_arms
-    is_tidy = survey.is_in_order and not survey.has_ties if intake.is_timed else not intake.period
-    if not survey.values.n or (is_tidy and not has_arms):
+    notes = survey.missing_days(intake)
+    if not survey.values.n or _is_tidy(intake, survey):
         return Ordered(lots, notes)
-    lot = Lot.joined(list(lots))
-    if lot.times is None:
-        lot = lot._replace(times=_numbered(intake, lot))
-    if (keys := _period_keys(intake, lot)) is None:
-        return Ordered([lot])
-    if lot.times is not None and (np.diff(keys) < 0).any():
-        notes.append(f"The rows were put in order of {intake.period}.")
-    order = np.argsort(keys, kind="stable")
-    lot, keys = _with_segments_added(intake, lot.pick(order), keys[order], is_running)
-    if lot.rows.size < len(order):
-        same = "arm and period" if has_arms else "period"
+    is_in_order = intake.is_timed and survey.is_in_order
+    lots = _cut_between_periods(lots) if is_in_order else [Lot.joined(list(lots))]
+    return Ordered(_tidied(intake, lots, totals, survey.latest, notes), notes)
+
+
+def _is_tidy(intake: Intake, survey: RowOrder) -> bool:
+    if not intake.family.has_arms:
+        return survey.is_in_order and not survey.has_ties if intake.is_timed else not intake.period
+    # A table too long to hold is judged by its first rows. Later ones out of turn are refused.
+    is_long = not intake.period and survey.is_long
+    return is_long and _take_turns(intake, intake.lot(next(intake.batches())))
+
+
+def _take_turns(intake: Intake, lot: Lot) -> bool:
+    arms, count = lot.rows.arm_places, max(len(intake.family.arms), 1)
+    rounds = arms[: len(arms) // count * count].reshape(-1, count)
+    return bool((np.sort(rounds) == np.arange(count)).all())
+
+
+def _cut_between_periods(lots: Iterable[Lot]) -> Iterator[Lot]:
+    """The same rows, in lots that hold the whole of each of their periods."""
+    held = next(lots := iter(lots))
+    for lot in lots:
+        if cut := int(np.searchsorted(np.asarray(held.times), np.asarray(lot.times)[0])):
+            yield held.pick(slice(cut))
+        held = Lot.joined([held.pick(slice(cut, None)), lot])
+    yield held
+
+
+def _tidied(
+    intake: Intake, lots: Iterable[Lot], totals: RunningTotals, latest: float, notes: list[str]
+) -> Iterator[Lot]:
+    """What was done to the rows is added to `notes`."""
+    is_added, lacking = False, list[int]()
+    for given in lots:
+        lot = given if intake.is_timed else given._replace(times=_numbered(intake, given))
+        if (keys := _period_keys(intake, lot)) is None:
+            yield lot
+            continue
+        if lot.times is not None and (np.diff(keys) < 0).any():
+            notes.append(f"The rows were put in order of {intake.period}.")
+        order = np.argsort(keys, kind="stable")
+        lot, keys = _with_segments_added(intake, lot.pick(order), keys[order], totals)
+        is_added |= lot.rows.size < len(order)
+        is_whole = np.bincount(keys)[keys] >= len(intake.family.arms)
+        if given.times is None or given.times[-1] == latest:
+            is_whole |= keys == keys[-1]  # the last period may wait for its other arms
+        lacking += lot.places[~is_whole][: 50 - len(lacking)].tolist()
+        if is_whole.any():
+            yield lot.pick(is_whole)
+    if is_added:
+        same = "arm and period" if intake.family.has_arms else "period"
         notes.append(f"Rows for the same {same} were added together.")
-    # The last period may wait for its other arms.
-    is_whole = (np.bincount(keys)[keys] >= len(intake.family.arms)) | (keys == keys[-1])
-    if not is_whole.all():
-        lacking = dict.fromkeys(_label(intake, at) for at in lot.places[~is_whole][:50].tolist())
-        notes.append(f"Left out, for want of a row for each arm: {list_names(lacking, 6)}.")
-        lot = lot.pick(is_whole)
-    is_as_written = lot.rows.size == len(order) and bool((np.diff(lot.places) >= 0).all())
-    return Ordered([lot], notes, is_as_written)
+    if lacking:
+        labels = dict.fromkeys(_label(intake, place) for place in lacking)
+        notes.append(f"Left out, for want of a row for each arm: {list_names(labels, 6)}.")
 
 
 def _with_segments_added(
-    intake: Intake, lot: Lot, keys: Integers, is_running: bool
+    intake: Intake, lot: Lot, keys: Integers, totals: RunningTotals
 ) -> tuple[Lot, Integers]:
     """One sample needs no adding up, unless its totals run on."""
     cells = keys * max(len(intake.family.arms), 1) + lot.rows.arm_places
@@ -66,7 +102,7 @@ def _with_segments_added(
     if len(firsts) < len(keys):
         _refuse_copies(intake, lot, groups)
         rows = summed(lot.rows, groups, False)
-        if intake.family.has_arms or is_running or look_cumulative(rows):
+        if intake.family.has_arms or totals.is_running or look_cumulative(rows):
             return lot.pick(firsts)._replace(rows=rows), keys[firsts]
     return lot, keys
 
@@ -78,10 +114,7 @@ def _codes(intake: Intake, column: str, lot: Lot) -> Integers:
 def _label(intake: Intake, place: int) -> str:
     if not intake.period:
         return f"row {place + 1}"
-    levels, codes = intake.table.read([intake.period]).categories(
-        intake.period, missing_words=False
-    )
-    return levels[codes[place]] or "a blank"
+    return intake.cell(place, intake.period) or "a blank"
 
 
 def first_period(intake: Intake, lot: Lot) -> str:
@@ -98,7 +131,7 @@ def _period_keys(intake: Intake, lot: Lot) -> Integers | None:
         return np.unique(lot.times, return_inverse=True)[1]
     if intake.period:
         return _by_label(_codes(intake, intake.period, lot), arms)
-    if (np.sort(arms[: len(arms) // count * count].reshape(-1, count)) == np.arange(count)).all():
+    if _take_turns(intake, lot):
         return None
     for column in intake.headings.others(intake.table):
         codes = _codes(intake, column, lot)
@@ -147,8 +180,9 @@ def _refuse_copies(intake: Intake, lot: Lot, groups: Integers) -> None:
     """Rows of one period that agree in every cell, with counts too large to agree by chance."""
     if not intake.period or not intake.family.has_arms or lot.rows.trials is None:
         return
-    others = [_codes(intake, column, lot) for column in intake.headings.others(intake.table)]
-    cells = np.column_stack([groups, lot.rows.matrix(), *others])
+    cells = np.column_stack(
+        [groups, lot.rows.matrix(), *([] if lot.marks is None else [lot.marks])]
+    )
     is_copy = np.ones(len(cells), bool)
     is_copy[np.unique(cells, axis=0, return_index=True)[1]] = False
     if (is_copy := is_copy & (lot.rows.trials >= 30)).any():

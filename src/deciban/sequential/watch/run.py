@@ -13,22 +13,22 @@ import numpy as np
 from msgspec.structs import replace
 
 from deciban.core import formatting as fmt
-from deciban.core.errors import DecibanError, quoted
+from deciban.core.errors import DecibanError
 from deciban.core.files import PathLike, refuse_overwrite
 from deciban.core.hashing import Keys
-from deciban.core.names import fold
 from deciban.core.scale import Floats
-from deciban.sequential.inputs import REPEATS
+from deciban.sequential.monitor.standing import Standing
+from deciban.sequential.monitor.tracker import Tracker
 from deciban.sequential.plan.observations import blame_position
 from deciban.sequential.plan.stated import WHOLE
 from deciban.sequential.processes.process import Rows
 from deciban.sequential.watch.headings import ColumnRoles
 from deciban.sequential.watch.intake import Intake, Lot
-from deciban.sequential.watch.order import Ordered, RowOrder, in_order
+from deciban.sequential.watch.order import Ordered, RowOrder, in_order, missing_days
 from deciban.sequential.watch.periods import first_period, in_periods, summed
+from deciban.sequential.watch.repeats import has_lasting_ids, once_each
 from deciban.sequential.watch.running_totals import RunningTotals
 from deciban.sequential.watch.sides import Sides
-from deciban.sequential.watch.standing import Standing
 from deciban.sequential.watch.state import (
     STATE_FILE,
     Counted,
@@ -37,9 +37,8 @@ from deciban.sequential.watch.state import (
     State,
     load_state,
 )
-from deciban.sequential.watch.tracker import Tracker
 from deciban.tables import Table, date_text, follow_table, open_table
-from deciban.tables.inputs import Reading, TableLike
+from deciban.tables.inputs import KINDS, Reading, TableLike
 
 S = TypeVar("S", bound=Standing)
 
@@ -86,12 +85,20 @@ class Pass:
             hint = "keep the options that it began with, or start a new state file"
             raise DecibanError("this test began with other options", hint=hint, file=self.path)
         self.counting = replace(
-            before, repeats=asked.repeats or before.repeats, running_totals=is_running
+            before,
+            repeats=asked.repeats or before.repeats,
+            running_totals=is_running,
+            blank_is_zero=asked.blank_is_zero or before.blank_is_zero,
         )
 
     def count(self, data: TableLike | None, append: bool, reading: Reading) -> Iterator[float]:
         """Count a table or a pipe, and after each lot give the fraction that is done."""
         is_pipe = isinstance(data, str) and data == "-"
+        if kinds := (self.counting.kinds or {}) | KINDS.read(reading.get("kinds")):
+            self.counting, reading = (
+                replace(self.counting, kinds=kinds),
+                {**reading, "kinds": kinds},
+            )
         if data is not None and not is_pipe:
             yield from self._read(data, append, reading)
         elif is_pipe and cast(io.BufferedReader, sys.stdin.buffer).peek(1):
@@ -113,8 +120,7 @@ class Pass:
         )
         if table.unfinished:
             ordered = self._with_last_line(open_table(data, **reading), append)
-            is_wide = isinstance(self.headings.value, dict)
-            may_grow = bool(ordered and ordered.is_as_written and not is_wide)
+            may_grow = bool(ordered) and not isinstance(self.headings.value, dict)
         ordered = ordered or self._ordered(table, append)
         self._begin(source, append)
         self.counting = replace(
@@ -132,8 +138,8 @@ class Pass:
         self._finish()
 
     def _open(self, table: Table, is_pipe: bool) -> Intake:
-        is_old = self.counting.is_as_written
-        self.intake = Intake(table, self.family, self.headings, self.sides, is_pipe, is_old)
+        self.intake = Intake(table, self.family, self.headings, self.sides, self.counting, is_pipe)
+        self.notes += self.totals.read_headings(self.intake, is_new=not self.saved)
         return self.intake
 
     def _ordered(self, table: Table, append: bool) -> Ordered:
@@ -141,7 +147,7 @@ class Pass:
         if self.counting.is_as_written and not append:
             return Ordered(list(map(intake.lot, intake.batches())))
         if self.headings.trials or self.totals.is_running:
-            return in_periods(intake, bool(self.totals.is_running))
+            return in_periods(intake, self.totals)
         earlier = self.counting if self.saved and not append else None
         return in_order(intake, earlier, bool(self.path))
 
@@ -172,13 +178,12 @@ class Pass:
     def _begin(self, source: str, append: bool) -> None:
         self.headings = self.intake.headings
         if append and self.last_line and not (source and source == self.parts[-1].source):
-            self.parts = [
-                *self.parts,
-                Instalment.of(self.parts[-1].source, np.array([self.last_line])),
-            ]
+            self.parts.append(Instalment.of(self.parts[-1].source, np.array([self.last_line])))
             self.count_last_line()
-        # Guessed ids are gathered afresh from a whole table. A bare `id` may just number its rows.
-        if not self.headings.id and (not append or fold(self.intake.id or "") == "id"):
+        # Guessed ids are gathered afresh from a whole table.
+        if not self.headings.id and not (
+            append and (has_lasting_ids(self.intake) or not self.intake.id)
+        ):
             self.ids = self.ids[:0]
         self.last_line = None
         self.counted = Counted(self.parts, source, self.intake.table.name, append)
@@ -199,9 +204,16 @@ class Pass:
         if not (lot := lot.pick(slice(first, None))).rows.size:
             return False
         if self.path:
-            period = first_period(self.intake, lot)
-            self.counted.add(records[first:], lot.rows, period, self._dates_to_keep_apart(lot))
-        lot, self.ids = self._once_each(lot)
+            # Ids tell which rows are new, so with them the dates of two tables may overlap.
+            is_told = has_lasting_ids(self.intake) and self.counting.repeats != "all"
+            period, dates = (
+                first_period(self.intake, lot),
+                lot.times if self.intake.has_dates else None,
+            )
+            self.counted.add(records[first:], lot.rows, period, dates, may_overlap=is_told)
+        given = lot.rows.size
+        lot, self.ids = once_each(self.intake, lot, self.ids, self.counting.repeats)
+        self.repeats += given - lot.rows.size
         rows = self.totals.own(lot.rows, blame := self.intake.blame(lot))
         if must_be_summed:
             rows = summed(rows, rows.arm_places, self.family.has_deviations)
@@ -211,12 +223,6 @@ class Pass:
             units = np.ones(rows.size) if rows.trials is None else rows.trials
             self._date_the_stop(lot.times, before, before + units.cumsum())
         return True
-
-    def _dates_to_keep_apart(self, lot: Lot) -> Floats | None:
-        """Ids tell which rows are new, so with them the dates of two tables may overlap."""
-        is_told = lot.ids is not None and self.counting.repeats != "all"
-        is_told &= bool(self.headings.id) or fold(self.intake.id or "") != "id"
-        return lot.times if self.intake.has_dates and not is_told else None
 
     def _date_the_stop(self, dates: Floats, before: float, reached: Floats) -> None:
         """The test had `before` observations, and has `reached` so many after each of the dates."""
@@ -229,33 +235,14 @@ class Pass:
         if began is not None and began >= before:
             self.notes.append(f"The change most likely began on {date_of(began + WHOLE)}.")
 
-    def _once_each(self, lot: Lot) -> tuple[Lot, Keys]:
-        """The rows to count, and the ids that have then been seen."""
-        if lot.ids is None or self.counting.repeats == "all":
-            return lot, self.ids
-        merged = np.sort(np.concatenate([self.ids, np.sort(lot.ids[lot.ids > 0])]), kind="stable")
-        if not (merged[1:] == merged[:-1]).any():
-            return lot, merged
-        again = lot.ids > 0
-        again[np.unique(lot.ids, return_index=True)[1]] = False
-        again |= np.isin(lot.ids, self.ids) & (lot.ids > 0)
-        if self.counting.repeats == "first":
-            self.repeats += int(again.sum())
-            return lot.pick(~again), np.unique(merged)
-        batch, row = self.intake.find(lot.places[again.argmax()])
-        levels, codes = batch.categories(self.intake.id or "", missing_words=False)
-        hint = "keep one row for each unit, or count the first of each with " + REPEATS.mention(
-            "first"
-        )
-        if not self.headings.id:
-            hint += "; if the rows are independent, add " + REPEATS.mention("all")
-        what = f"{quoted(levels[codes[row]])} appears twice, and would be counted twice"
-        raise batch.error(row, self.intake.id, what, hint)
-
     def _hold_back(self, line: Lot) -> None:
         """A line with no end may be half written. It counts in this report, and is read again."""
         record = self._records(line)
-        if not self.counted.skip(record) and self._once_each(line)[0].rows.size:
+        if self.counted.skip(record):
+            return
+        if not once_each(self.intake, line, self.ids, self.counting.repeats)[0].rows.size:
+            self.repeats += 1
+        else:
             copy(self.totals).own(line.rows, self.intake.blame(line))
             self.last_line = record[0].tolist()
             self.notes.append("The last line has no line end, so the next run reads it again.")
@@ -272,7 +259,11 @@ class Pass:
 
     def _finish(self) -> None:
         self.counted.finish()
-        self.notes += [*self.intake.table.notes, *self.intake.notes]
+        self.notes += [
+            *missing_days(self.counted.days()),
+            *self.intake.table.notes,
+            *self.intake.notes,
+        ]
         self.warnings += self.counted.warnings
         if self.repeats:
             self.notes.append(

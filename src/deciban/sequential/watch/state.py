@@ -16,10 +16,10 @@ from deciban.core.formatting import count
 from deciban.core.scale import Floats
 from deciban.core.stored import Format
 from deciban.sequential.inputs import APPEND
+from deciban.sequential.monitor.snapshot import Snapshot
 from deciban.sequential.processes.process import Rows
 from deciban.sequential.terms import Terms
 from deciban.sequential.watch.headings import ColumnRoles
-from deciban.sequential.watch.snapshot import Snapshot
 from deciban.tables import date_text
 
 PATIENCE = 60
@@ -58,6 +58,9 @@ class Counting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     is_as_written: bool = False
     """Whether the test began under version 1, which took rows in the order of the file and
     hashed ids by BLAKE2."""
+    blank_is_zero: bool | msgspec.UnsetType = msgspec.UNSET
+    kinds: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
+    """How columns were declared: one day's dates seldom show whether the day comes first."""
 
 
 class State(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
@@ -150,11 +153,15 @@ class Counted:
         self.skipped += done
         return done
 
-    def add(self, records: Floats, rows: Rows, period: str, dates: Floats | None) -> None:
+    def add(
+        self, records: Floats, rows: Rows, period: str, dates: Floats | None, may_overlap: bool
+    ) -> None:
         span = None if dates is None else (float(dates.min()), float(dates.max()))
         if self.append:
             earlier = self.parts[:-1] if self._extends else self.parts
-            self._refuse_overlap(earlier, span, is_summed=rows.trials is not None)
+            self._refuse_overlap(
+                [] if may_overlap else earlier, span, is_summed=rows.trials is not None
+            )
             if not self._extends and self.source:
                 self._refuse_copy(records, rows, period)
         if not self._extends:
@@ -204,6 +211,12 @@ class Counted:
         if not self._extends:
             return [*self.parts, Instalment.of(self.source, np.zeros(0))]
         return [*self.parts[:-1], replace(self.parts[-1], source=self.source)]
+
+    def days(self) -> set[float]:
+        """The day of each table, if each held just one."""
+        ends = [(part.span[0] // 1, part.span[1] // 1) for part in self.parts if part.span]
+        is_daily = len(ends) == len(self.parts) and all(first == last for first, last in ends)
+        return {day for day, _ in ends} if is_daily else set()
 
     def finish(self) -> None:
         if self._expected:

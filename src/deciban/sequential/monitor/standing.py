@@ -9,11 +9,11 @@ import numpy as np
 
 from deciban.core.scale import DB_PER_NAT, Floats, db_to_probability
 from deciban.sequential.families.arms import Arms
+from deciban.sequential.monitor.tracker import Tracker, Verdict
 from deciban.sequential.plan.effects import EffectSize
 from deciban.sequential.plan.rule import Ending, Forecast, Look, Rule
 from deciban.sequential.processes.band import MISFIT
 from deciban.sequential.processes.split import is_uneven
-from deciban.sequential.watch.tracker import Tracker, Verdict
 
 MOVED = (
     "The split between the arms changed after the stop, so the totals of all rows do not compare "
@@ -100,8 +100,8 @@ class Standing:
         estimate = monitor.estimate() if is_sound else None
         named = zip(labels or family.arms, process.arms(totals), strict=True)
         arms = tuple(Arm(name, *map(_plain, sums)) for name, sums in named)
-        is_past = not rule.limits.lower < weight < rule.limits.upper
-        hold = process.hold(totals) if is_past and not monitor.verdict and is_sound else ""
+        is_past = rule.is_past(monitor.n, weight)
+        hold = rule.hold(totals) if is_past and not monitor.verdict and is_sound else ""
         has_direction = monitor.verdict == "h1" and not family.categories
         return cls(
             rule=rule,

@@ -167,6 +167,8 @@ STREAMS = {
     "closed": (plan("normal", 50, 51, sigma=9, closed=True), lambda rng, n: [rng.normal(50, 9, n)]),
     "faces": (plan("categorical", "3:3:3", "3:2:4", upper=20), lambda r, n: [r.integers(1, 4, n)]),
     "beta": (plan("bernoulli", 0.5), lambda rng, n: [rng.random(n) < 0.58]),
+    "wider": (plan("normal", 0, 0.2, sigma=1), lambda rng, n: [rng.normal(0.1, 3, n)]),
+    "outliers": (plan("normal", 0, 1, sigma=1, change=900), lambda r, n: [r.standard_t(2, n)]),
     "gamma": (plan("poisson", 2), lambda rng, n: [rng.poisson(2.2, n)]),
     "t": (plan("normal", 0), lambda rng, n: [rng.normal(0.2, 1, n)]),
     "dirichlet": (plan("categorical", "4:3:2"), lambda rng, n: [rng.integers(1, 4, n)]),

@@ -1,0 +1,1 @@
+"""A test in progress: its totals, its record and where it stands."""
