@@ -92,3 +92,16 @@ def test_log_intervals_give_way_to_score_intervals_at_a_zero():
     assert intervals.woolf(17, 3, 4, 16).interval == pytest.approx(
         (68 / 3 / spread, 68 / 3 * spread)
     )
+
+
+@pytest.mark.parametrize(("fewer", "more"), [(0.4, 7.3), (12.5, 30.25), (4e6, 4.004e6)])
+def test_mcnemar_with_expected_counts(fewer, more):
+    expected = 2 * stats.beta.cdf(0.5, more, fewer + 1)
+    assert intervals.mcnemar_p(fewer, more) == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (3, 2), (4, 2), (5, 4), (60, 60)])
+def test_homogeneity_is_pearsons_test(shape):
+    counts = np.random.default_rng(0).poisson(np.linspace(15, 25, math.prod(shape))).reshape(shape)
+    expected = stats.chi2_contingency(counts, correction=False).pvalue
+    assert intervals.homogeneity_p(counts, np.zeros(shape)) == pytest.approx(expected, rel=1e-9)

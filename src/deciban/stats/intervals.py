@@ -1,4 +1,7 @@
-"""95% intervals for proportions, ratios and differences. The score intervals survive zero cells."""
+"""95% intervals for proportions, ratios and differences. The score intervals survive zero cells.
+
+The two p-values are summed here, since SciPy takes longer to import than a large study to run.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,6 +14,7 @@ from deciban.stats.estimate import Estimate
 from deciban.stats.search import edge
 
 _WIDEST_LOG = 100.0
+_NORMAL_SIZE = 1e7  # past this, a normal tail is as near to the binomial as rounding lets a sum be
 
 
 def wilson(seen: float, size: float) -> Estimate:
@@ -91,30 +95,33 @@ def tango(first_only: float, second_only: float, size: float) -> Estimate:
 
 
 def mcnemar_p(first_only: float, second_only: float) -> float:
-    """The exact two-sided p-value of McNemar's test."""
-    from scipy.special import betainc
-
+    """The exact two-sided p-value of McNemar's test. The counts may have fractions."""
     fewer, more = sorted((first_only, second_only))
-    # The binomial tail. SciPy's `bdtr` is the same sum, but goes wrong from 10^8 subjects.
-    return min(1.0, 2 * float(betainc(float(more), fewer + 1.0, 0.5))) if more else 1.0
-
-
-def pearson(counts: Floats) -> tuple[float, int]:
-    """Pearson's statistic for a table of counts, and its degrees of freedom."""
-    counts = counts[counts.any(axis=1)][:, counts.any(axis=0)].astype(float)
-    if not counts.size:
-        return 0.0, 0
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    rows, columns = counts.shape
-    return float(((counts - expected) ** 2 / expected).sum()), (rows - 1) * (columns - 1)
+    if (size := fewer + more) > _NORMAL_SIZE:
+        return math.erfc(max(more - fewer - 1, 0) / math.sqrt(2 * size))
+    # The binomial tail is an incomplete beta function, and this is its hypergeometric series.
+    steps = np.arange(1, 60 + 15 * math.sqrt(size))
+    series = 1 + np.cumprod((size + steps) / (2 * (more + steps))).sum()
+    ways = math.lgamma(size + 1) - math.lgamma(more + 1) - math.lgamma(fewer + 1)
+    return min(1.0, float(series) * math.exp(ways - size * math.log(2)))
 
 
 def homogeneity_p(*tables: Floats) -> float:
     """The p-value of Pearson's test that, in each of these tables, the rows have equal shares."""
-    from scipy.special import chdtrc
+    statistic, freedom = 0.0, 0
+    for table in filter(np.any, tables):
+        counts = table[table.any(axis=1)][:, table.any(axis=0)].astype(float)
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
+        statistic += float(((counts - expected) ** 2 / expected).sum())
+        freedom += (counts.shape[0] - 1) * (counts.shape[1] - 1)
+    return _chi_squared_tail(statistic, freedom) if statistic and freedom else 1.0
 
-    statistic, freedom = np.sum([pearson(table) for table in tables], axis=0)
-    return float(chdtrc(freedom, statistic)) if freedom else 1.0
+
+def _chi_squared_tail(statistic: float, freedom: int) -> float:
+    """For whole degrees of freedom it is a finite sum."""
+    half, powers = statistic / 2, np.arange(freedom % 2 / 2, freedom / 2 - 0.5).tolist()
+    tail = sum(math.exp(k * math.log(half) - half - math.lgamma(k + 1)) for k in powers)
+    return min(1.0, tail + (math.erfc(math.sqrt(half)) if freedom % 2 else 0))
 
 
 def _ratio_interval(

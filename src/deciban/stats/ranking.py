@@ -9,7 +9,7 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers
 from deciban.stats import roc
 
-MOST_STEPS = 200
+MOST_STEPS, _TRIAL_SCORES = 200, 2000
 
 
 class Regression(NamedTuple):
@@ -87,8 +87,16 @@ class Ranking:
         return self.regress(np.array([np.ones(len(self.scores)), self.scores]))
 
     def regress(self, design: Floats) -> Regression:
-        """Newton's method from zero, on a design of (terms, scores) that has a finite optimum."""
+        """Newton's method, on a design of (terms, scores) that has a finite optimum."""
         both, coefficients = self.negative + self.positive, np.zeros(len(design))
+        stride = len(both) // _TRIAL_SCORES
+        if stride > 4 and np.ptp(self.scores) < 3 * np.ptp(self.scores[stride:-stride]):
+            # With no outliers, a fit to runs of neighbours is a near start. A trace of each class
+            # in every run keeps it finite.
+            starts = np.arange(0, len(both), stride)
+            runs = (np.add.reduceat(own, starts) for own in (self.negative, self.positive))
+            trial = Ranking(self.scores[starts], *(own + own.mean() / 1000 for own in runs))
+            coefficients = trial.regress(design[:, starts]).coefficients
         for _ in range(MOST_STEPS):
             chance = (1 + np.tanh(coefficients @ design / 2)) / 2
             hessian = design * (both * chance * (1 - chance)) @ design.T
@@ -96,6 +104,6 @@ class Ranking:
             size = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))  # scores come on any scale
             step = np.linalg.lstsq(hessian / size / size[:, None], gradient / size)[0] / size
             coefficients = coefficients + step
-            if step @ gradient <= 1e-18 * both.sum():
+            if step @ gradient <= 1e-16 * both.sum():
                 break
         return Regression(coefficients, hessian, np.array([-chance, 1 - chance]))

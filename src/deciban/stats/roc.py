@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.core.scale import Z95, Floats
+from deciban.core.arrays import Floats, Integers
+from deciban.core.scale import Z95
 from deciban.stats.estimate import Estimate
 from deciban.stats.search import edge
 
 CURVE_POINTS = 400
-_BLOCK = 16_384
+_BLOCK = 8192  # values at a time: they stay in the cache, and are too few for BLAS to start threads
 
 
 class Tally(NamedTuple):
@@ -30,6 +31,12 @@ class Tally(NamedTuple):
         ill, well = (whole_if_so(np.diff(below[ends])) for below in self[1:])
         return ill.tolist(), well.tolist()
 
+    def marks(self, ill_shares: Floats, well_shares: Floats) -> Integers:
+        """Rising places in the counts: both ends, and where each group reaches these shares."""
+        wanted = zip(self[1:], (ill_shares, well_shares), strict=True)
+        found = [np.searchsorted(below, shares * below[-1]) for below, shares in wanted]
+        return np.array(sorted({0, len(self.values), *np.concatenate(found).tolist()}))
+
 
 def whole_if_so(counts: np.ndarray) -> np.ndarray:
     """Counts as integers, unless some are expected counts with fractions."""
@@ -41,16 +48,22 @@ def tally(values: Floats, ill: np.ndarray, weights: Floats | None) -> Tally:
     """Tally values, none of them missing, each standing for one subject or for `weights`."""
     if weights is not None:
         return ranked(values, ill, weights)[0]
-    # Two plain sorts and a merge are several times faster than one indirect sort.
-    of_ill = np.sort(values.compress(ill))
-    both = np.concatenate([of_ill, np.sort(values.compress(~ill))])
-    order = both.argsort(kind="stable")
-    both = both.take(order)
-    starts = np.flatnonzero(np.concatenate([[True], both[1:] != both[:-1], [len(both) > 0]]))
-    ill_below = _running(order < len(of_ill))
-    if len(starts) <= len(both):
-        both, ill_below = both[starts[:-1]], ill_below[starts]
-    return Tally(both, ill_below, starts - ill_below)
+    # A plain sort is several times faster than an indirect one. A float's bits rise with its size,
+    # so each value gives up its sign to carry its group, and the two signs are sorted apart.
+    keys, is_negative = values.view(np.uint64) << 1, values < 0
+    keys |= ill
+    negative, positive = keys.compress(is_negative), keys.compress(~is_negative)
+    negative.sort()
+    positive.sort()
+    np.concatenate([negative[::-1], positive], out=keys)
+    ill_below = np.append(np.uint8(0), keys.astype(np.uint8) & 1).cumsum(dtype=np.uint32)
+    keys >>= 1
+    rising = keys.view(np.float64)
+    rising[: len(negative)] *= -1
+    is_start = np.ones(len(ill_below), bool)
+    is_start[1:-1] = rising[1:] != rising[:-1]
+    of_ill = ill_below[is_start].astype(float)
+    return Tally(rising[is_start[:-1]], of_ill, np.flatnonzero(is_start) - of_ill)
 
 
 def ranked(values: Floats, ill: np.ndarray, weights: Floats) -> tuple[Tally, np.ndarray]:
@@ -61,13 +74,7 @@ def ranked(values: Floats, ill: np.ndarray, weights: Floats) -> tuple[Tally, np.
 
 def from_counts(values: Floats, ill: np.ndarray, well: np.ndarray) -> Tally:
     """From each group's count at each of these distinct, rising values."""
-    return Tally(values, _running(ill), _running(well))
-
-
-def _running(counts: np.ndarray) -> Floats:
-    sums = np.zeros(len(counts) + 1)
-    sums[1:] = counts
-    return np.cumsum(sums, out=sums)
+    return Tally(values, *(np.append(0.0, own).cumsum() for own in (ill, well)))
 
 
 def placements(ill: Floats, well: Floats, all_ill: float, all_well: float) -> tuple[Floats, Floats]:
@@ -97,21 +104,30 @@ def area(found: Tally, sizes: tuple[float, float] | None = None) -> Estimate:
 
 
 def _moments(found: Tally) -> tuple[float, list[float]]:
-    """The mean placement, and each group's squares about it, a cache-sized block at a time."""
+    """The mean placement, and each group's squares about it."""
     values, ill, well = found
-    sizes, sums = (ill[-1], well[-1]), np.zeros((2, 2))
     # Placements are measured from the nearer end, or the squares of a near-perfect test cancel.
     middle = len(values) // 2
-    origin = float(well[middle] / sizes[1] >= ill[middle] / sizes[0])
-    for start in range(0, len(values), _BLOCK):
-        blocks = [below[start : start + _BLOCK + 1] for below in (ill, well)]
-        for group, placed in enumerate(placements(blocks[0], blocks[1], *sizes)):
-            placed -= origin
-            weighted = np.diff(blocks[group]) * placed
-            sums[group] += weighted.sum(), np.einsum("i,i", weighted, placed)
-    shift = sums[0, 0] / sizes[0]
-    squares = [max(float(square - total * shift), 0.0) for total, square in sums]
-    return float(np.clip(origin + shift, 0, 1)), squares
+    is_high = well[middle] / well[-1] >= ill[middle] / ill[-1]
+    total, of_ill = _placed_sums(ill, well, from_top=is_high)
+    _, of_well = _placed_sums(well, ill, from_top=not is_high)
+    shift = total / ill[-1]
+    squares = [max(of_ill - ill[-1] * shift**2, 0), max(of_well - well[-1] * shift**2, 0)]
+    return float(np.clip(1 - shift if is_high else shift, 0, 1)), squares
+
+
+def _placed_sums(own: Floats, other: Floats, from_top: bool) -> tuple[float, float]:
+    """Over one group, the share of the other that lies below each (or above), and its square."""
+    total = squares = 0.0
+    for start in range(0, len(own) - 1, _BLOCK):
+        mine, theirs = own[start : start + _BLOCK + 1], other[start : start + _BLOCK + 1]
+        counts, doubled = mine[1:] - mine[:-1], theirs[1:] + theirs[:-1]
+        if from_top:
+            doubled -= 2 * other[-1]
+        total += abs(float(counts @ doubled))
+        counts *= doubled
+        squares += float(counts @ doubled)
+    return total / (2 * other[-1]), squares / (2 * other[-1]) ** 2
 
 
 def _newcombe(auc: float, ill: float, well: float) -> Estimate:
@@ -126,11 +142,8 @@ def _newcombe(auc: float, ill: float, well: float) -> Estimate:
 def curve(found: Tally, higher: bool) -> tuple[list[float], list[float]]:
     """False and true positive rates, rising, thinned to a few hundred evenly spaced points."""
     _, ill, well = found
-    at = np.arange(len(ill))
-    if len(at) > CURVE_POINTS:
-        steps = np.linspace(0, 1, CURVE_POINTS // 2)
-        marks = [np.searchsorted(below, steps * below[-1]) for below in (ill, well)]
-        at = np.unique(np.concatenate([*marks, at[-1:]]))
+    steps = np.linspace(0, 1, CURVE_POINTS // 2)
+    at = found.marks(steps, steps) if len(ill) > CURVE_POINTS else slice(None)
     rates = [below[at] / below[-1] for below in (well, ill)]
     false, true = (1 - rate[::-1] if higher else rate for rate in rates)
     return false.tolist(), true.tolist()

@@ -20,14 +20,15 @@ from deciban.study.case_source import in_order, written_share
 MAX_TESTS_IN_CASE = 16
 MOST_LEANING_CELLS = 256
 """Past this, thin joint counts would add nothing to the additive weights but length."""
+_OPEN_DB = 33.0
+"""An open end of a band is written this far out: as far as a case takes a count of 0 beyond 1."""
 
 
 def case_of(study: StudyRecord, condition_second: bool) -> dict[str, Any]:
     case: dict[str, Any] = {"hypotheses": in_order(study.hypotheses, condition_second)}
     if study.prevalence is not None:
-        case["prior"] = (
-            f"{100 * (1 - study.prevalence if condition_second else study.prevalence):.15g}%"
-        )
+        prior = 1 - study.prevalence if condition_second else study.prevalence
+        case["prior"] = f"{100 * prior:.15g}%"
     writer = _Writer(study, condition_second)
     findings = {name: writer.finding(test) for name, test in study.tests.items()}
     if len(findings) == 1 or study.sample is None:
@@ -55,9 +56,8 @@ class _Writer(NamedTuple):
     condition_second: bool
 
     def finding(self, test: Assessment) -> dict[str, Any]:
-        if (why := why_no_contrast(*test.sizes)) or sum(
-            o.ill + o.well > 0 for o in test.outcomes
-        ) < 2:
+        seen = sum(o.ill + o.well > 0 for o in test.outcomes)
+        if (why := why_no_contrast(*test.sizes)) or seen < 2:
             raise DecibanError(
                 f"there is no weight to write, as {why or 'every result is the same'}",
                 hint="a case needs both groups, and two or more results",
@@ -107,10 +107,8 @@ class _Writer(NamedTuple):
         ]
 
     def additive(self, sample: Sample) -> dict[str, Any]:
-        found, own = (
-            curves.fit_additive_weights(sample),
-            [t.curve for t in self.study.tests.values()],
-        )
+        found = curves.fit_additive_weights(sample)
+        own = [test.curve for test in self.study.tests.values()]
         bounds = sorted(self._signed(np.array(found.bounds_db)))
         written = {
             "base": self._weight(found.base_db),
@@ -137,7 +135,8 @@ class _Writer(NamedTuple):
         return 0 - db if self.condition_second else db
 
     def _weight(self, db: Floats) -> str:
-        weight, *ends = self._signed(db).round(2)
+        closed = np.nan_to_num(db, posinf=db[0] + _OPEN_DB, neginf=db[0] - _OPEN_DB)
+        weight, *ends = self._signed(closed).round(2)
         if ends[0] == ends[1]:
             return f"{weight:+.2f} db"
         return f"{weight:+.2f} db ({min(ends):+.2f} to {max(ends):+.2f})"

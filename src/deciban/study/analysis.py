@@ -32,11 +32,8 @@ class Study(StudyRecord, CaseSource):
         if self.truth is None:
             return next(iter(tests.values()))
         found: dict[str, Any] = {"truth": self.truth, "positive": self.positive}
-        found |= {
-            "missing_truth": self.missing_truth,
-            "corrected": self.is_corrected,
-            "tests": tests,
-        }
+        found |= {"missing_truth": self.missing_truth, "corrected": self.is_corrected}
+        found["tests"] = tests
         if len(tests) > 1:
             pairs = [comparison.to_dict() for comparison in self.comparisons]
             found["comparison"] = pairs[0] if pairs and len(tests) == 2 else None
@@ -143,22 +140,18 @@ def analyse_study(
 
     source = open_table(table, **reading)
     declared = {source.find(name) for name in KINDS.read(reading.get("kinds"))}
-    asked, shapes = (
-        inputs.TEST_POSITIVE.read(test_positive),
-        (inputs.CUTS.read(cuts), inputs.ORDER.read(order)),
-    )
+    asked = inputs.TEST_POSITIVE.read(test_positive)
+    shapes = inputs.CUTS.read(cuts), inputs.ORDER.read(order)
+    request = Request(truth, names, positive, asked, count, by, *shapes, declared)
     with located(file=source.name):
-        subjects = SubjectReader(
-            source, Request(truth, names, positive, asked, count, by, *shapes, declared)
-        )
+        subjects = SubjectReader(source, request)
         _refuse_idle_rule(rule, subjects.sample)
-        record = measure_study(subjects.sample, methods, rule)
+        record = Study(**vars(measure_study(subjects.sample, methods, rule)))
     column, label, *_ = subjects.truth
     notes = [source.summary(), *source.notes, *subjects.notes]
-    record = replace(
+    return replace(
         record, truth=column, positive=label, hypotheses=subjects.hypotheses, notes=notes
     )
-    return Study(**vars(record))
 
 
 def _read_rule(sensitivity: Written | None, specificity: Written | None) -> CutRule:
@@ -170,9 +163,8 @@ def _read_rule(sensitivity: Written | None, specificity: Written | None) -> CutR
 
 
 def _refuse_idle_rule(rule: CutRule, sample: Sample) -> None:
-    if any(rule) and not any(
-        test.kind == "measurement" or len(test.cuts) > 1 for test in sample.tests
-    ):
+    has_choice = any(test.kind == "measurement" or len(test.cuts) > 1 for test in sample.tests)
+    if any(rule) and not has_choice:
         given = inputs.MIN_SENSITIVITY if rule.sensitivity else inputs.MIN_SPECIFICITY
         raise given.error("no test has cut-offs to choose from", "leave it out")
 

@@ -81,9 +81,9 @@ class Pooled(Review, CaseSource):
     def to_case(self, condition_second: bool = False) -> dict[str, Any]:
         """The ratios carry their prediction intervals, since the user's setting is a new one.
 
-        Each group is a finding. Their overlap is unknown, so they share a source and count once.
+        Each group is a finding. Subgroups of one test share a source, and so count once.
         """
-        shared = {"shares": self.name} if self.groups else {}
+        shared = {"shares": self.name} if self.groups and not self.are_tests else {}
         each = self.groups.values() or [self]
         return {
             "hypotheses": in_order(DEFAULT_HYPOTHESES, condition_second),

@@ -21,14 +21,12 @@ class Prevalence(PrevalenceSurvey, CaseSource):
         return written_share(self.belief)
 
     def data(self) -> dict[str, Any]:
-        return {name: found.to_dict() for name, found in self.estimates().items()} | {
-            "prior": self.prior
-        }
+        found = {name: estimate.to_dict() for name, estimate in self.estimates().items()}
+        return found | {"prior": self.prior}
 
     def records(self) -> dict[str, Records]:
-        return {
-            "measures": [{"measure": name, **x.to_dict()} for name, x in self.estimates().items()]
-        }
+        rows = [{"measure": name, **x.to_dict()} for name, x in self.estimates().items()]
+        return {"measures": rows}
 
     def describe(self) -> Document:
         return describe_prevalence(self)

@@ -42,10 +42,9 @@ def study_size(
     given = (inputs.SENSITIVITY, sensitivity), (inputs.SPECIFICITY, specificity)
     chances = [rate.read_optional(value) for rate, value in given]
     if not any(chances):
-        hint = (
-            "give " + inputs.SENSITIVITY.mention("90%") + ", " + inputs.SPECIFICITY.mention("85%")
-        )
-        raise DecibanError("the size depends on the rates that you expect", hint=hint + " or both")
+        rates = inputs.SENSITIVITY.mention("90%") + ", " + inputs.SPECIFICITY.mention("85%")
+        hint = "give " + rates + " or both"
+        raise DecibanError("the size depends on the rates that you expect", hint=hint)
     first, second = (chance.value if chance else None for chance in chances)
     share = inputs.STUDY_PREVALENCE.read_optional(prevalence)
     return StudySize(**vars(recruitment_for(first, second, share, inputs.WITHIN.read(within))))

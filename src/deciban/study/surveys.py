@@ -49,9 +49,8 @@ def survey_of(positive: Chance, sensitivity: Chance, specificity: Chance) -> Pre
         excess = seen - p * true - (1 - p) * false
         too_many = below[0] ** 2 + (p * above[1]) ** 2 + ((1 - p) * below[2]) ** 2
         too_few = above[0] ** 2 + (p * below[1]) ** 2 + ((1 - p) * above[2]) ** 2
-        return np.asarray(
-            np.abs(excess) / np.sqrt(np.where(excess > 0, too_many, too_few) + 1e-300)
-        )
+        variance = np.where(excess > 0, too_many, too_few)
+        return np.asarray(np.abs(excess) / np.sqrt(variance + 1e-300))
 
     value = float(np.clip((seen - false) / (true - false), 0, 1))
     if misfit(value) > _IMPOSSIBLE:
@@ -101,19 +100,13 @@ def recruitment_for(
     """Buderer's (1996) sum, for the Wilson intervals that a study reports."""
     if within >= 0.5:
         raise WITHIN.error("an interval that reaches 50% either way says nothing", "try 5%")
-    ill, well = (
-        0 if rate is None else _group_size(rate, within) for rate in (sensitivity, specificity)
-    )
+    ill, well = _group_size(sensitivity, within), _group_size(specificity, within)
     subjects = sure = ill + well
     if prevalence is not None:
         from scipy.special import betainc
 
-        groups = [
-            (size, share) for size, share in ((ill, prevalence), (well, 1 - prevalence)) if size
-        ]
-        expected = max(size / share for size, share in groups)
-        if expected > MAX_COUNT:
-            raise WITHIN.error(f"this needs over {MAX_COUNT:.0e} subjects", "widen it")
+        groups = [(n, share) for n, share in ((ill, prevalence), (well, 1 - prevalence)) if n]
+        expected = _feasible(max(size / share for size, share in groups))
 
         def is_sure(n: int) -> bool:
             # With at least ill + well subjects, the two groups cannot both fall short.
@@ -125,12 +118,19 @@ def recruitment_for(
     return Recruitment(subjects, sure, ill, well, sensitivity, specificity, prevalence, within)
 
 
-def _group_size(rate: float, within: float) -> int:
+def _group_size(rate: float | None, within: float) -> int:
+    if rate is None:
+        return 0
+
     def is_enough(size: int) -> bool:
         _, low, high = wilson(rate * size, size).numbers()
         return high - low <= 2 * within
 
     guess = Z95**2 * max(rate * (1 - rate), within / 2) / max(within, 1e-100) ** 2
-    if guess > MAX_COUNT:
+    return first_true(is_enough, int(_feasible(guess)), least=1)
+
+
+def _feasible(subjects: float) -> float:
+    if subjects > MAX_COUNT:
         raise WITHIN.error(f"this needs over {MAX_COUNT:.0e} subjects", "widen it")
-    return first_true(is_enough, int(guess), least=1)
+    return subjects

@@ -6,6 +6,8 @@ from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from deciban import analyse_study, load_case
+from deciban.stats.roc import tally
+from deciban.study.accuracy.curves import fit_curve
 
 DB = 10 / np.log(10)
 
@@ -14,6 +16,10 @@ def markers(size, shifts, seed=0, shared=0.0):
     random, ill = np.random.default_rng(seed), np.arange(size) % 2
     noise = random.normal(size=(len(shifts), size)) + shared * random.normal(size=size)
     return {"t": ill} | {f"m{at}": x + shifts[at] * (ill - 0.5) for at, x in enumerate(noise)}
+
+
+def curve_of(data):
+    return fit_curve(tally(data["m0"], data["t"] == 1, None))[0]
 
 
 def case_of(data, **options):
@@ -31,7 +37,7 @@ def test_the_curve_is_the_true_ratio_on_any_scale(scale):
 def test_the_band_holds_the_truth_and_a_higher_value_never_lowers_the_weight():
     held = []
     for seed in range(25):
-        curve = analyse_study(markers(120, [1.2], seed), "t", "m0").tests["m0"].curve
+        curve = curve_of(markers(120, [1.2], seed))
         assert (np.diff(curve.db[0]) >= 0).all()
         held += [not curve.at(x).excludes(DB * 1.2 * x) for x in (-1.5, -0.5, 0.5, 1.5)]
     assert np.mean(held) >= 0.9
@@ -115,7 +121,7 @@ def test_on_normal_scores_the_curve_costs_no_more_than_a_logistic_line():
     new, costs = stats.norm.ppf((np.arange(500) + 0.5) / 500) + 1.5, np.zeros(2)
     for seed in range(30):
         data = markers(200, [3], seed)
-        curve = analyse_study(data, "t", "m0").tests["m0"].curve
+        curve = curve_of(data)
         line = LogisticRegression().fit(data["m0"][:, None], data["t"]).decision_function
         for at, nats in enumerate([curve.nats, lambda x, line=line: line(x[:, None])]):
             costs[at] += np.logaddexp(0, [-nats(new), nats(-new)]).mean()
@@ -131,6 +137,42 @@ def test_the_band_holds_a_truth_that_is_no_straight_line(well, ill):
     random, at, held = np.random.default_rng(0), np.arange(-0.5, 3), []
     for _ in range(30):
         values = np.append(well.rvs(100, random), ill.rvs(100, random))
-        curve = analyse_study({"t": np.arange(200) >= 100, "m": values}, "t", "m").tests["m"].curve
+        curve, _ = fit_curve(tally(values, np.arange(200) >= 100, None))
         held += [not curve.at(x).excludes(DB * (ill.logpdf(x) - well.logpdf(x))) for x in at]
     assert np.mean(held) >= 0.9
+
+
+@pytest.mark.parametrize(
+    ("well", "ill"),
+    [(stats.norm(), stats.norm(3.5)), (stats.gamma(2), stats.gamma(5, scale=1.3))],
+    ids=["far apart", "skewed"],
+)
+def test_the_band_holds_a_truth_that_lies_beyond_its_bounds(well, ill):
+    random, is_ill = np.random.default_rng(0), np.arange(60) >= 30
+    at = np.append(well.ppf([0.01, 0.05, 0.25]), ill.ppf([0.75, 0.95, 0.99]))
+    truth, held = DB * (ill.logpdf(at) - well.logpdf(at)), []
+    for _ in range(30):
+        values = np.append(well.rvs(30, random), ill.rvs(30, random))
+        curve, _ = fit_curve(tally(values, is_ill, None))
+        held.append([not curve.at(x).excludes(db) for x, db in zip(at, truth, strict=True)])
+    assert np.abs(truth).max() > DB * np.log(30) + 3
+    assert np.mean(held, axis=0).min() >= 0.9
+
+
+def test_an_open_end_is_said_and_a_case_takes_it_as_it_would_a_count_of_zero():
+    study = analyse_study(markers(200, [12]), "t", "m0")
+    assert "at least +" in str(study) and "at most -" in str(study)
+    scored = load_case(study.to_case() | {"prior": "50%"}).weigh({"m0": 9})
+    counted = analyse_study(tp=100, fn=0, fp=0, tn=100).to_case() | {"prior": "50%"}
+    ends = [
+        x.to_dict()["posterior"]["interval_db"]
+        for x in (scored, load_case(counted).weigh({"test": "+"}))
+    ]
+    assert ends[0][1] == pytest.approx(ends[1][1], abs=2)
+
+
+def test_the_expected_weight_is_the_curves_even_where_a_band_is_empty():
+    test = analyse_study(markers(2000, [3]), "t", "m0").tests["m0"]
+    assert not all(outcome.ill and outcome.well for outcome in test.outcomes)
+    assert test.expected_db.value == pytest.approx(DB * 4.5, abs=3)
+    assert not test.expected_db_if_absent.excludes(-DB * 4.5)

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 
 from deciban import DecibanError, load_case, pool_studies
+from deciban.study.pooling import binomial
 
 CELLS = ("tp", "fn", "fp", "tn")
 
@@ -191,6 +192,21 @@ def test_two_tests_in_the_same_studies_are_compared_within_each():
     paired = pool_studies(data | {"study": list("ABCDEFGHIJ") * 2})
     assert paired.by == "test"
     assert paired.differences.p_value < 0.05 < 0.2 < pool_studies(data).differences.p_value
+
+
+def test_different_tests_have_no_average_and_are_separate_findings():
+    pooled = pool_studies(studies(12) | {"Test": ["D-dimer", "Ultrasound"] * 6})
+    assert "All groups together" not in str(pooled)
+    case = load_case(pooled.to_case() | {"prior": "50%"})
+    alone = [case.weigh({name: "+"}).db for name in ("D-dimer", "Ultrasound")]
+    assert case.weigh({"D-dimer": "+", "Ultrasound": "+"}).db == pytest.approx(sum(alone))
+
+
+def test_very_many_studies_start_from_a_few_and_end_at_the_same_fit(monkeypatch):
+    data = studies(200)
+    whole = pool_studies(data).prediction.lr_positive.numbers()
+    monkeypatch.setattr(binomial, "_STUDIES_AT_ONCE", 10)
+    assert pool_studies(data).prediction.lr_positive.numbers() == pytest.approx(whole, rel=1e-3)
 
 
 def test_a_covariate_has_the_slope_that_made_the_data():

@@ -124,13 +124,11 @@ def assess(sample: Sample, test: Readings, methods: Methods, rule: CutRule) -> A
     ill, well = sample.cross(test).T.tolist()
     if test.kind == "binary":
         return assess_binary(test.name, test.outcomes, TwoByTwo(*ill, *well), methods)
-    return _assess_outcomes(test.name, test.outcomes, ill, well, methods)
+    return _assess_outcomes(test.name, weigh_outcomes(test.outcomes, ill, well, methods))
 
 
-def _assess_outcomes(
-    name: str, names: Sequence[str], ill: Sequence[float], well: Sequence[float], methods: Methods
-) -> Assessment:
-    outcomes, ranking = weigh_outcomes(names, ill, well, methods), None
+def _assess_outcomes(name: str, outcomes: Sequence[OutcomeWeight]) -> Assessment:
+    ill, well, ranking = [o.ill for o in outcomes], [o.well for o in outcomes], None
     if not why_no_contrast(sum(ill), sum(well)):
         seen = np.array([ill, well], float)[:, np.add(ill, well) > 0]
         logs = log(seen / seen.sum(axis=1, keepdims=True))
@@ -141,7 +139,7 @@ def _assess_outcomes(
 def assess_binary(
     name: str, names: Sequence[str], counts: TwoByTwo, methods: Methods
 ) -> Assessment:
-    test = _assess_outcomes(name, names, counts[:2], counts[2:], methods)
+    test = _assess_outcomes(name, weigh_outcomes(names, counts[:2], counts[2:], methods))
     return replace(test, accuracy=measure(counts, methods))
 
 
@@ -149,10 +147,13 @@ def _assess_ordered(
     test: Readings, found: roc.Tally, methods: Methods, rule: CutRule
 ) -> Assessment:
     bands = found.between(test.cuts)
-    assessment = _assess_outcomes(test.name, test.outcomes, *bands, methods)
+    outcomes = weigh_outcomes(test.outcomes, *bands, methods)
     if test.kind == "measurement":
         curve, ranking = fit_curve(found)
-        assessment = replace(assessment, curve=curve, ranking=ranking)
+        expected_db = expected_weights(outcomes, ranking)
+        assessment = Assessment(test.name, outcomes, *expected_db, ranking, curve=curve)
+    else:
+        assessment = _assess_outcomes(test.name, outcomes)
     auc = roc.area(found)
     higher = (auc.value or 0) >= 0.5
     cutoff = cutting.best_cut(found, higher, rule, () if assessment.curve else test.cuts)

@@ -30,7 +30,7 @@ class WeightCurve(NamedTuple):
 
     values: Floats
     db: Floats
-    """Three rows: the weight, and the ends of its 95% band."""
+    """Three rows: the weight, and the ends of its 95% band, which are infinite where it is open."""
     bounds_db: tuple[float, float] = (-np.inf, np.inf)
     """The most that the study can support, each way."""
     spread: Sequence[float] = ()
@@ -60,44 +60,49 @@ def fit_curve(found: Tally) -> tuple[WeightCurve, Ranking]:
     """The curve, and the weights that it gives the subjects."""
     ranges = ranges_of(found)
     values, ill, well, _ = ranges
-    band = smooth(ranges).band
-    nats = _with_steady_tails(band[0], ill, well)
-    low, high = supported_bounds(ranking_of(nats, ill, well))
-    band[0] = np.clip(nats, low, high)
-    kept = _informative(band, ranges.mass)
-    curve = _thinned(values[kept], DB_PER_NAT * band[:, kept])._replace(
-        bounds_db=(DB_PER_NAT * low, DB_PER_NAT * high), spread=_spread(found)
-    )
+    band = _with_open_tails(smooth(ranges).band, ill, well)
+    low, high = supported_bounds(ranking_of(band[0], ill, well))
+    band[0] = np.clip(band[0], low, high)
+    first, last = _informative(band, ranges.mass)
+    # The curve is level beyond its ends, so their intervals answer for all the values out there.
+    for end, beyond in ((first, band[:, : first + 1]), (last, band[:, last:])):
+        band[1:, end] = beyond[1].min(), beyond[2].max()
+    curve = _thinned(values[first : last + 1], DB_PER_NAT * band[:, first : last + 1])
+    curve = curve._replace(bounds_db=(DB_PER_NAT * low, DB_PER_NAT * high), spread=_spread(found))
     return curve, ranking_of(band[0], ill, well)
 
 
-def _with_steady_tails(nats: Floats, ill: Floats, well: Floats) -> Floats:
-    """Past the last subject of one group, nothing can show that the weight turns back."""
-    nats = nats.copy()
+def _with_open_tails(band: Floats, ill: Floats, well: Floats) -> Floats:
+    """Past one group's last subject, nothing can show that the weight turns back, or stops."""
     for way in (1, -1):
-        outwards, ends = nats[::way], [np.flatnonzero(own[::way])[-1] for own in (ill, well)]
-        further = np.maximum if ends[0] > ends[1] else np.minimum
-        outwards[min(ends) :] = further.accumulate(outwards[min(ends) :])
-    return nats
+        weight, low, high = band[:, ::way]
+        last_ill, last_well = (np.flatnonzero(own[::way])[-1] for own in (ill, well))
+        if last_ill > last_well:
+            weight[last_well:] = np.maximum.accumulate(weight[last_well:])
+            high[last_well + 1 :] = np.inf
+        else:
+            weight[last_ill:] = np.minimum.accumulate(weight[last_ill:])
+            low[last_ill + 1 :] = -np.inf
+    return band
 
 
-def _informative(band: Floats, mass: Floats) -> slice:
-    """All but the level ends in which values are rare, or the band says next to nothing."""
+def _informative(band: Floats, mass: Floats) -> tuple[int, int]:
+    """The first and last ranges, less level ends where values are rare or the band says little."""
     middles = np.cumsum(mass) - mass / 2
     is_kept = (np.abs(middles - 0.5) < 0.48) & (band[2] - band[1] < _WIDEST_BAND)
     steps = np.flatnonzero(np.diff(band[0]))
     is_kept[steps] = is_kept[steps + 1] = True
     places = np.flatnonzero(is_kept)
-    return slice(places[0], places[-1] + 1) if len(places) > 1 else slice(None)
+    return (places[0], places[-1]) if len(places) > 1 else (0, len(mass) - 1)
 
 
 def _thinned(values: Floats, db: Floats) -> WeightCurve:
     """The fewest points that stay close to these, each as a short decimal."""
     db = np.array([db[0], db.min(axis=0), db.max(axis=0)])
-    kept = [0, len(values) - 1]
+    kept, finite = [0, len(values) - 1], np.clip(db, -1e6, 1e6)
     while True:
-        drawn = np.array([np.interp(values, values[kept], row[kept]) for row in db])
-        gaps = (np.abs(drawn - db) / _CLOSE_DB[:, None]).max(axis=0)
+        drawn = np.array([np.interp(values, values[kept], row[kept]) for row in finite])
+        gaps = (np.abs(drawn - finite) / _CLOSE_DB[:, None]).max(axis=0)
         if not gaps.max() > 1 or gaps.argmax() in kept:
             break
         kept = sorted([*kept, int(gaps.argmax())])

@@ -27,7 +27,7 @@ class CutRule(NamedTuple):
         """Of each cut, along the last axis. `sign` is 1 where high values are positive, else -1."""
         ill, well = ill_below[..., -1:], well_below[..., -1:]
         if self == (None, None):
-            return np.asarray((well_below / well - ill_below / ill) * sign)
+            return np.asarray((well_below - ill_below * (well / ill)) * (sign / well))
         rates = 0.5 + sign * (0.5 - ill_below / ill), 0.5 - sign * (0.5 - well_below / well)
         at = int(self.sensitivity is None)
         # A cut that takes in r of n subjects is expected to take in r/(n + 1) of new ones.
@@ -73,8 +73,7 @@ def fitted_shares(found: Tally, curve: WeightCurve) -> Floats:
     """
     values, ill, well = found
     steps = np.linspace(0, 1, _CELLS // 2)
-    marks = [np.searchsorted(below, steps * below[-1]) for below in (ill, well)]
-    at = np.unique(np.concatenate([*marks, [len(values)]]))
+    at = found.marks(steps, steps)
     odds = np.exp(curve.nats(values[(at[1:] + at[:-1]) // 2])) * ill[-1] / well[-1]
     counts = np.diff(ill[at] + well[at]) / (1 + odds) * np.array([odds, np.ones_like(odds)])
     if len(values) > (ill[-1] + well[-1]) / 2:  # new subjects would rarely tie with these

@@ -13,12 +13,9 @@ from deciban.stats import benefit
 from deciban.study.accuracy import paired
 from deciban.study.accuracy.assessment import Assessment, assess
 from deciban.study.accuracy.cutting import CutRule
-from deciban.study.accuracy.measures import (
-    Methods,
-    TwoByTwo,
-)
+from deciban.study.accuracy.measures import Methods
 from deciban.study.accuracy.paired import Combination, Correlation, PairedComparison
-from deciban.study.accuracy.sample import Readings, Sample
+from deciban.study.accuracy.sample import Sample
 from deciban.study.accuracy.subgroups import Subgroups, measure_subgroups
 from deciban.study.accuracy.verification import correct_verification
 from deciban.study.case_source import DEFAULT_HYPOTHESES
@@ -35,11 +32,8 @@ class DecisionCurves(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         tests = {name: curve.tolist() for name, curve in self.benefits.items()}
-        return {
-            "prevalence": self.prevalence,
-            "thresholds": self.thresholds.tolist(),
-            "tests": tests,
-        }
+        at = self.thresholds.tolist()
+        return {"prevalence": self.prevalence, "thresholds": at, "tests": tests}
 
     def records(self) -> list[dict[str, Any]]:
         everyone = benefit.net_benefit(1, 1, self.prevalence, self.thresholds)
@@ -84,16 +78,15 @@ class StudyRecord:
 
     def decision_curves(self) -> DecisionCurves | None:
         """At the prevalence that was asked for, or else the study's own."""
-        rankings = {name: test.ranking for name, test in self.tests.items() if test.ranking}
-        if not rankings:
+        tests = [test for test in self.tests.values() if test.ranking]
+        if not tests:
             return None
-        ill, well = np.sum(
-            [(r.positive.sum(), r.negative.sum()) for r in rankings.values()], axis=0
-        )
+        sizes = [(t.ranking.positive.sum(), t.ranking.negative.sum()) for t in tests if t.ranking]
+        ill, well = np.sum(sizes, axis=0)
         prevalence = self.prevalence or float(ill / (ill + well))
         at = benefit.thresholds(prevalence)
         return DecisionCurves(
-            prevalence, at, {n: self.tests[n].net_benefit(prevalence, at) for n in rankings}
+            prevalence, at, {t.name: t.net_benefit(prevalence, at) for t in tests}
         )
 
 
@@ -101,10 +94,10 @@ def measure_study(seen: Sample, methods: Methods, rule: CutRule) -> StudyRecord:
     verification = correct_verification(seen)
     sample, tests = verification.sample if verification else seen, {}
     known = seen.size(seen.truth >= 0)
-    for test, own in zip(seen.tests, sample.tests, strict=True):
+    for at, test in enumerate(seen.tests):
         found = assess(seen, test, methods, rule)
         if verification:
-            found = _as_seen(verification.assess(found, own, methods, rule), seen, test)
+            found = verification.assess(found, seen, at, methods, rule)
         tests[test.name] = replace(found, missing=int(known - sum(found.sizes)))
     pairs = [_compare(sample, seen, at, tests) for at in combinations(range(len(tests)), 2)]
     correlations = list(_correlations(sample, tests))
@@ -123,15 +116,6 @@ def measure_study(seen: Sample, methods: Methods, rule: CutRule) -> StudyRecord:
         rule=rule,
         sample=sample,
     )
-
-
-def _as_seen(found: Assessment, seen: Sample, test: Readings) -> Assessment:
-    """With the counts of the verified at its cut-off, in place of the estimated ones."""
-    if found.roc is None:
-        return found
-    counts = TwoByTwo(*seen.cross(found.binary_readings(test)).T.ravel().tolist())
-    at_cutoff = replace(found.roc.at_cutoff, counts=counts)
-    return replace(found, roc=found.roc._replace(at_cutoff=at_cutoff))
 
 
 def _correlations(sample: Sample, tests: Mapping[str, Assessment]) -> Iterator[Correlation]:

@@ -7,16 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from deciban.core.scale import (
-    DB_PER_NAT,
-    Z95,
-    Floats,
-    db_to_probability,
-    probability_to_db,
-    ratio_to_db,
-)
+from deciban.core.scale import DB_PER_NAT, Floats, db_to_probability, probability_to_db, ratio_to_db
 from deciban.stats import intervals
 from deciban.stats.estimate import Estimate as Estimate
+from deciban.stats.ranking import Ranking
 
 NO_ILL = "no subject has the condition"
 NO_WELL = "every subject has the condition"
@@ -47,6 +41,11 @@ class TwoByTwo(NamedTuple):
     fn: float
     fp: float
     tn: float
+
+    @classmethod
+    def of(cls, counts: Floats) -> "TwoByTwo":
+        """From counts by result and then by truth, with positive and ill first."""
+        return cls(*counts.T.ravel().tolist())
 
     def less(self, sensitivity: float, specificity: float) -> "TwoByTwo":
         """The counts to expect of the same subjects, if each rate were so much lower."""
@@ -135,10 +134,8 @@ def from_ratios(counts: TwoByTwo, prevalence: float | None, **found: Estimate) -
     if prevalence is None:
         found |= {"ppv": found["ppv_in_study"], "npv": found["npv_in_study"]}
     else:
-        found |= {
-            "ppv": posterior(positive, prevalence),
-            "npv": posterior(negative, prevalence, -1),
-        }
+        found["ppv"] = posterior(positive, prevalence)
+        found["npv"] = posterior(negative, prevalence, -1)
     found["weight_positive_db"] = positive.mapped(ratio_to_db)
     found["weight_negative_db"] = negative.mapped(ratio_to_db)
     return Accuracy(counts, prevalence or found["prevalence_in_study"].value, **found)
@@ -174,10 +171,13 @@ def weigh_outcomes(
     ]
 
 
-def expected_weights(outcomes: Sequence[OutcomeWeight]) -> tuple[Estimate, Estimate]:
+def expected_weights(
+    outcomes: Sequence[OutcomeWeight], curve: Ranking | None = None
+) -> tuple[Estimate, Estimate]:
     """The mean weight in db with the condition, and without it (Kullback-Leibler divergences).
 
     Draws are never exactly 0, so an interval starts at 0 unless Pearson's test finds a signal.
+    For a measurement the means are those of its `curve`, and its bands give only their spread.
     """
     counts = np.array([(o.ill, o.well) for o in outcomes if o.ill + o.well], float).reshape(-1, 2).T
     if why := why_no_contrast(*counts.sum(axis=1)):
@@ -188,11 +188,13 @@ def expected_weights(outcomes: Sequence[OutcomeWeight]) -> tuple[Estimate, Estim
     draws /= draws.sum(axis=1, keepdims=True)
     shares, log_ratios = counts / counts.sum(axis=1, keepdims=True), np.log(draws[0] / draws[1])
     means = np.sort((draws * log_ratios).sum(axis=1) * [[1], [-1]])  # quicker than `quantile`
-    lows, highs = means[:, DRAWS // 40] * _has_signal(counts), means[:, ~(DRAWS // 40)]
-    found = [
-        Estimate.around(_divergence(shares[own], shares[1 - own]), lows[own], highs[own], JEFFREYS)
-        for own in (0, 1)
-    ]
+    values = np.array([_divergence(*shares), _divergence(*shares[::-1])])
+    if curve:
+        values = np.maximum(curve.shares[::-1] @ curve.scores * [1, -1], 0)
+        means = np.maximum(means + (values - means[:, DRAWS // 2])[:, None], 0)
+    has_signal = intervals.homogeneity_p(counts) < 0.05
+    lows, highs = means[:, DRAWS // 40] * has_signal, means[:, ~(DRAWS // 40)]
+    found = [Estimate.around(values[own], lows[own], highs[own], JEFFREYS) for own in (0, 1)]
     return found[0].mapped(lambda x: x * DB_PER_NAT), found[1].mapped(lambda x: 0 - x * DB_PER_NAT)
 
 
@@ -205,11 +207,3 @@ def information_bits(ill: Sequence[float], well: Sequence[float]) -> float:
 def _divergence(p: Floats, q: Floats) -> float:
     with np.errstate(divide="ignore"):
         return max(float(p[p > 0] @ np.log(p[p > 0] / q[p > 0])), 0.0)
-
-
-def _has_signal(counts: Floats) -> bool:
-    """Pearson's test at 5%, with Wilson and Hilferty's form of the critical value."""
-    statistic, freedom = intervals.pearson(counts)
-    spread = 2 / (9 * freedom)
-    critical = Z95**2 if freedom == 1 else freedom * (1 - spread + 1.6449 * math.sqrt(spread)) ** 3
-    return statistic > critical

@@ -151,11 +151,8 @@ def combine(
         is_rare = math.erfc(scores[at] / math.sqrt(2)) < level / len(cells)
         is_clear, summed_db = is_rare and overcount.excludes(0), None if math.isnan(db) else db
         ill, well = shown[tuple(cells[at])].tolist()
-        found.append(
-            Combination(
-                results[at], joint[at]._replace(ill=ill, well=well), summed_db, overcount, is_clear
-            )
-        )
+        as_seen = joint[at]._replace(ill=ill, well=well)
+        found.append(Combination(results[at], as_seen, summed_db, overcount, is_clear))
     return found
 
 

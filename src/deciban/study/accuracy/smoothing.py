@@ -23,7 +23,7 @@ _USUAL_MISFIT = 9.0  # normal groups exceed it about one time in ten: a chi-squa
 
 # A row for each fit: the prior variances of its line and of its bends, and its prior chance.
 _FITS = np.array([(0, 0, 0.1), (9, 0, 0.1), *((9, 0.003 * 4**power, 0.1) for power in range(8))])
-_SUPPLE = _FITS[:, 1] > 0.03
+_SUPPLE = _FITS[:, 1] > 0.5
 
 
 class Ranges(NamedTuple):
@@ -68,12 +68,9 @@ class Ranges(NamedTuple):
 def ranges_of(found: Tally) -> Ranges:
     """Ranges lie evenly in each group's normal scores, so they are narrow in both groups' tails."""
     values, *groups = found
-    marks = [[0, len(values)]]
-    for below in groups:
-        reach = NormalDist().inv_cdf(1 / (max(below[-1], 2) + 1))
-        shares = np.array([*map(NormalDist().cdf, np.linspace(reach, -reach, _QUANTILES))])
-        marks.append(np.searchsorted(below, shares * below[-1]).tolist())
-    at = np.unique(np.concatenate(marks))
+    reaches = (NormalDist().inv_cdf(1 / (max(below[-1], 2) + 1)) for below in groups)
+    scores = (np.linspace(reach, -reach, _QUANTILES) for reach in reaches)
+    at = found.marks(*(np.array([*map(NormalDist().cdf, own)]) for own in scores))
     both = groups[0] + groups[1]
     middles = np.searchsorted(both, (both[at[1:]] + both[at[:-1]]) / 2) - 1
     ill, well = (np.diff(below[at]) for below in groups)

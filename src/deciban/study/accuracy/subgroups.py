@@ -75,10 +75,9 @@ def _in_subgroup(
         auc = Estimate.undefined(why) if why else roc.area(sample.tally(test))
         estimates["auc"] = auc if whole.roc.higher else auc.mapped(lambda area: 1 - area)
     if whole.as_binary:
-        counts = TwoByTwo(*sample.cross(whole.binary_readings(test)).T.ravel().tolist())
-        estimates |= measure(
-            counts.less(*whole.roc.optimism) if whole.roc else counts, methods
-        ).estimates()
+        counts = TwoByTwo.of(sample.cross(whole.binary_readings(test)))
+        expected = counts.less(*whole.roc.optimism) if whole.roc else counts
+        estimates |= measure(expected, methods).estimates()
     weighed = zip(weigh_outcomes(test.outcomes, ill, well, methods), shown.tolist(), strict=True)
     outcomes = [outcome._replace(ill=a, well=b) for outcome, (a, b) in weighed]
     return InSubgroup(int(shown.sum()), estimates, outcomes)

@@ -26,6 +26,7 @@ from deciban.tables.roles import Roles
 
 T = TypeVar("T")
 
+_GLIMPSE = 10_000  # rows
 _NAMELESS = {"truth", "y", "label", "class", "target", "status", "outcome", "reference", "gold"}
 
 
@@ -65,14 +66,7 @@ class SubjectReader:
         self._unused = set(request.test_positive)
         tests = [self._read(name) for name in names]
         self._refuse_unused(tests)
-        groups = (
-            Readings(by, "categories", *answers.read_labels(self.batch, by, weights))
-            if by
-            else None
-        )
-        if groups and not groups.outcomes:
-            raise BY.error(f"every value of {by} is blank", "name another column")
-        self.sample = replace(self.sample, tests=tests, groups=groups)
+        self.sample = replace(self.sample, tests=tests, groups=self._groups(by) if by else None)
 
     @property
     def hypotheses(self) -> tuple[str, str]:
@@ -93,6 +87,12 @@ class SubjectReader:
         if total > MAX_COUNT:
             raise self.table.error(f"the counts sum to over the limit of {MAX_COUNT:.0e}")
         return weights
+
+    def _groups(self, column: str) -> Readings:
+        labels = answers.read_labels(self.batch, column, self.sample.weights)
+        if not labels.names:
+            raise BY.error(f"every value of {column} is blank", "name another column")
+        return Readings(column, "categories", *labels)
 
     def _read(self, name: str) -> Readings:
         if name not in self.orders and not self.table.order(name) and self._is_numeric(name):
@@ -125,12 +125,13 @@ class SubjectReader:
             return False
         if self.cuts.get(name):
             return True
-        if kind == "number" and len(np.unique(self.batch.numbers(name)[:1000])) > 3:
-            return True
-        labels = [x for x in self.batch.categories(name).levels if x]
-        if kind == "number":
-            return len(labels) > 2
+        if kind == "number":  # two values are a binary test
+            values = self.batch.numbers(name)
+            return bool(
+                ((values > np.fmin.reduce(values)) & (values < np.fmax.reduce(values))).any()
+            )
         # A measurement with a slip in it must be refused there, not read as many outcomes.
+        labels = [x for x in next(self.batch.pieces(_GLIMPSE)).categories(name).levels if x]
         return len(labels) > MOST_GRADES and sum(map(looks_like_number, labels)) > 0.8 * len(labels)
 
     def _numeric(self, name: str) -> Readings:
@@ -139,10 +140,8 @@ class SubjectReader:
             row = int(np.isinf(values).argmax())
             raise self.batch.error(row, name, "the value is infinite", "give a number, or none")
         test = self._varied(Readings(name, "measurement", [], values))
-        found, cuts = (
-            self.sample.tally(test),
-            sorted(set(self.cuts.get(name) or self.cuts.get("", []))),
-        )
+        found = self.sample.tally(test)
+        cuts = sorted(set(self.cuts.get(name) or self.cuts.get("", [])))
         if len(cuts) >= MAX_OUTCOMES:
             raise CUTS.error(f"the limit is {MAX_OUTCOMES} bands")
         if cuts:
@@ -150,9 +149,8 @@ class SubjectReader:
         if len(found.values) <= MOST_GRADES:
             grades = np.unique(values[~np.isnan(values) & (self.sample.counts > 0)]).tolist()
             if len(grades) <= MOST_GRADES:
-                return Readings(
-                    name, "grades", [*map(cutting.value_name, grades)], values, grades[1:]
-                )
+                names = [*map(cutting.value_name, grades)]
+                return Readings(name, "grades", names, values, grades[1:])
         cuts = cutting.band_cuts(found)
         return test._replace(outcomes=cutting.band_names(cuts), cuts=cuts)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from deciban.core import formatting as fmt
-from deciban.core.scale import db_to_ratio
+from deciban.core.scale import db_to_ratio, ratio_to_db
 from deciban.report import Block, Document, Note, Table
 from deciban.stats.estimate import Estimate
 from deciban.study.accuracy.assessment import Assessment, Roc
@@ -41,24 +41,19 @@ def _headline(study: StudyRecord) -> str:
     if len(tests) > MOST_TESTS_SAID:
         best = max(tests, key=lambda t: information_bits(*t.ranking.shares) if t.ranking else 0)
         each = [_sentence(best, briefly=True), f"It tells the most of the {len(tests)} tests."]
+    elif len(tests) == 1 and any(study.rule) and (roc := tests[0].roc):
+        each.append(f"With {roc.cutoff_name} as positive, expect {_rates(roc.at_cutoff)}.")
     return paragraph(
         *each,
-        _cutoff_sentence(tests[0].roc)
-        if len(tests) == 1 and any(study.rule) and tests[0].roc
-        else "",
         "This allows for who was verified." if study.is_corrected else "",
         comparing.joint_sentence(study),
         phrases.differs_by(by.column, by.p_value) if (by := study.subgroups) else "",
     )
 
 
-def _cutoff_sentence(roc: Roc) -> str:
-    found = roc.at_cutoff
-    return (
-        f"With {roc.cutoff_name} as positive, expect a sensitivity of "
-        f"{fmt.percent(found.sensitivity.value)} and a specificity of "
-        f"{fmt.percent(found.specificity.value)}."
-    )
+def _rates(found: Accuracy, show: phrases.Show = fmt.percent) -> str:
+    first, second = show(found.sensitivity.value), show(found.specificity.value)
+    return f"a sensitivity of {first} and a specificity of {second}"
 
 
 def _left_out(study: StudyRecord) -> Iterator[str]:
@@ -71,8 +66,7 @@ def _left_out(study: StudyRecord) -> Iterator[str]:
 
 def _verification_note(study: StudyRecord) -> str:
     plain = [
-        f"a sensitivity of {percent(found.sensitivity.value)} and a specificity of "
-        f"{percent(found.specificity.value)} for {test.name}"
+        f"{_rates(found, percent)} for {test.name}"
         for test in list(study.tests.values())[:MOST_TESTS_SAID]
         if test.uncorrected and (found := test.uncorrected.accuracy)
     ]
@@ -89,13 +83,8 @@ def _sentence(test: Assessment, briefly: bool) -> str:
     if why := why_no_contrast(*test.sizes):
         return f"{name} has no weight that this study can measure, as {why}."
     if test.accuracy:
-        found = test.accuracy
-        rates = (
-            f"{name} has a sensitivity of {fmt.percent(found.sensitivity.value)} and a specificity "
-            f"of {fmt.percent(found.specificity.value)}"
-        )
         weights = f": a positive result {_weighs(test, 0)} and a negative one {_weighs(test, 1)}"
-        return f"{rates}{'' if briefly else weights}."
+        return f"{name} has {_rates(test.accuracy)}{'' if briefly else weights}."
     area = f"has an AUC of {with_interval(test.roc.auc, phrases.area)}" if test.roc else ""
     if area and briefly:
         return f"{name} {area}."
@@ -104,9 +93,8 @@ def _sentence(test: Assessment, briefly: bool) -> str:
 
 
 def _outcome_range(test: Assessment) -> str:
-    seen = sorted(
-        (o for o in test.outcomes if o.lr.value is not None), key=lambda o: o.lr.value or 0
-    )
+    seen = [o for o in test.outcomes if o.lr.value is not None]
+    seen.sort(key=lambda o: o.lr.numbers()[0])
     low, high = (f"{fmt.decibans(o.db.value)} ({o.name})" for o in (seen[0], seen[-1]))
     return f"weighs from {low} to {high}"
 
@@ -141,22 +129,19 @@ def _test_blocks(study: StudyRecord, test: Assessment) -> Iterator[Block]:
         yield _outcome_table(study, test, titled("in bands, unsmoothed"))._replace(rank="detail")
     else:
         yield _outcome_table(study, test, titled("weight of each result"))
-    measures = _measures(test.accuracy, study.prevalence) if test.accuracy else []
-    if test.roc:
-        measures.append(("Area under the ROC curve", test.roc.auc, phrases.area))
+    measures, note = [], ""
+    if test.accuracy:
+        label = test.outcomes[0].name
+        positive = "" if label == "positive" else f"{fmt.named(label)} is the positive result."
+        measures = _measures(test.accuracy, study.prevalence)
+        note = paragraph(positive, _PREDICTIVE_NOTE)
+    elif test.roc:
+        measures = [("Area under the ROC curve", test.roc.auc, phrases.area)]
+        note = f"{'Higher' if test.roc.higher else 'Lower'} values point to the condition."
     measures += [
         ("Expected weight, with condition", test.expected_db, fmt.decibans),
         ("Expected weight, without", test.expected_db_if_absent, fmt.decibans),
     ]
-    note = (
-        f"{'Higher' if test.roc.higher else 'Lower'} values point to the condition."
-        if test.roc
-        else ""
-    )
-    if test.accuracy:
-        label = test.outcomes[0].name
-        positive = "" if label == "positive" else f"{fmt.named(label)} is the positive result."
-        note = paragraph(positive, _PREDICTIVE_NOTE)
     yield _measure_table(titled("accuracy"), measures, note)
     if test.roc:
         title = titled(f"with one cut-off, where {test.roc.cutoff_name} is positive")
@@ -176,9 +161,7 @@ def _cutoff_table(study: StudyRecord, roc: Roc, title: str) -> Table:
     )
     if roc.apparent is None:
         return table._replace(note=note)
-    apparent = [
-        show(estimate.value) for _, estimate, show in _measures(roc.apparent, study.prevalence)
-    ]
+    apparent = [show(own.value) for _, own, show in _measures(roc.apparent, study.prevalence)]
     rows = [[*row[:3], seen] for row, seen in zip(table.rows, apparent, strict=True)]
     return Table(title, (*phrases.MEASURE_COLUMNS[:3], "Apparent"), rows, note)
 
@@ -195,30 +178,30 @@ def _rule_note(rule: CutRule, found: Accuracy) -> str:
 def _curve_table(study: StudyRecord, curve: WeightCurve, title: str) -> Table:
     first, last = curve.values[[0, -1]].tolist()
     inner = [value for value in curve.spread if first < value < last]
-    values = sorted(
-        {first, last, *(inner[1::3] if len(inner) > 12 else curve.values[::3].tolist())}
-    )
-    weights = [curve.at(value) for value in values]
-    ratios = [db.mapped(db_to_ratio) for db in weights]
-    columns = {
-        "Value": list(map(value_name, values)),
-        "Ratio": [fmt.number(ratio.value) for ratio in ratios],
-        "Weight": [fmt.decibans(db.value) for db in weights],
-        "95% interval": [phrases.interval(db, fmt.decibans) for db in weights],
-    }
+    shown = inner[1::3] if len(inner) > 12 else curve.values[::3].tolist()
+    values = sorted({first, last, *shown})
+    ratios = [curve.at(value).mapped(db_to_ratio) for value in values]
+    columns = {"Value": list(map(value_name, values)), **_weights(ratios, study.prevalence)}
     low, high = map(fmt.decibans, curve.bounds_db)
     note = (
         f"A smooth curve, level beyond these values. It stays within {low} and {high}, the most "
         "that these subjects can support. For bands in its place, give " + CUTS.mention() + "."
     )
-    return Table.of(title, columns | _chances(study, ratios), note)
+    return Table.of(title, columns, note)
 
 
-def _chances(study: StudyRecord, ratios: Sequence[Estimate]) -> dict[str, list[str]]:
-    if study.prevalence is None:
-        return {}
-    chances = [with_interval(posterior(lr, study.prevalence), fmt.percent) for lr in ratios]
-    return {f"Chance from {fmt.percent(study.prevalence, 3)}": chances}
+def _weights(ratios: Sequence[Estimate], prevalence: float | None) -> dict[str, list[str]]:
+    """Columns by heading: these likelihood ratios, and the chances that they leave."""
+    weights = [ratio.mapped(ratio_to_db) for ratio in ratios]
+    columns = {
+        "Ratio": [fmt.number(ratio.value) for ratio in ratios],
+        "Weight": [fmt.decibans(db.value) for db in weights],
+        "95% interval": [phrases.interval(db, fmt.decibans) for db in weights],
+    }
+    if prevalence is not None:
+        chances = [with_interval(posterior(ratio, prevalence), fmt.percent) for ratio in ratios]
+        columns[f"Chance from {fmt.percent(prevalence, 3)}"] = chances
+    return columns
 
 
 _PREDICTIVE_NOTE = (
@@ -245,27 +228,20 @@ def _measures(found: Accuracy, prevalence: float | None) -> list[Labelled]:
 
 
 def _outcome_table(study: StudyRecord, test: Assessment, title: str) -> Table:
-    outcomes, (ill, well) = test.outcomes, comparing.group_headings(study)
-    columns = [
-        ("Result", [o.name for o in outcomes]),
-        (ill, [f"{o.ill:,}" for o in outcomes]),
-        (well, [f"{o.well:,}" for o in outcomes]),
-        ("Ratio", [fmt.number(o.lr.value) for o in outcomes]),
-        ("Weight", [fmt.decibans(o.db.value) for o in outcomes]),
-        ("95% interval", [phrases.interval(o.db, fmt.decibans) for o in outcomes]),
+    ratios = [o.lr for o in test.outcomes]
+    columns = _weights(ratios, None if test.accuracy else study.prevalence)
+    rows = [
+        [o.name, f"{o.ill:,}", f"{o.well:,}", *cells]
+        for o, *cells in zip(test.outcomes, *columns.values(), strict=True)
     ]
-    columns += [] if test.accuracy else _chances(study, [o.lr for o in outcomes]).items()
-    headings, cells = zip(*columns, strict=True)
-    methods = dict.fromkeys(o.lr.method for o in test.outcomes if o.lr.method)
-    has_zero = any(o.lr.value in (0, float("inf")) for o in test.outcomes)
+    methods = dict.fromkeys(ratio.method for ratio in ratios if ratio.method)
+    zero = "A zero count is not certainty: rely on the finite end of its interval."
     note = paragraph(
         f"Intervals: {' and '.join(methods)}." if methods and not test.accuracy else "",
-        phrases.reasons(o.lr for o in test.outcomes),
-        "A zero count is not certainty: rely on the finite end of its interval."
-        if has_zero
-        else "",
+        phrases.reasons(ratios),
+        zero if any(ratio.value in (0, float("inf")) for ratio in ratios) else "",
     )
-    return Table(title, headings, list(zip(*cells, strict=True)), note)
+    return Table(title, ("Result", *comparing.group_headings(study), *columns), rows, note)
 
 
 def _information_note(name: str, roc: Roc) -> str:

@@ -63,9 +63,8 @@ def _roc_figure(tests: Sequence[Assessment]) -> Figure | None:
     shown, unplaced = placed[:MOST_SERIES], [test.name for test in tests if not test.as_binary]
     if not placed:
         return None
-    words = (
-        f"Sensitivity against the false positive rate, for {list_names(map(_roc_label, shown))}."
-    )
+    names = list_names(map(_roc_label, shown))
+    words = f"Sensitivity against the false positive rate, for {names}."
     if unplaced:
         words += f" Left out, as their results have no order: {list_names(unplaced)}."
     in_report = len(placed) > 1 or placed[0].roc is not None
@@ -77,9 +76,8 @@ def _weights_figure(rows: Sequence[Row]) -> Figure:
     shown = rows[:MOST_ROWS]
     words = list_names((f"{name} {fmt.decibans(o.db.value)}" for name, o in shown), MOST_ROWS)
     title = "Weight of each result" + _shown(rows, MOST_ROWS, "results")
-    return Figure(
-        "weights", title, f"Weights with 95% intervals: {words}.", partial(_weights, shown)
-    )
+    plot = partial(_weights, shown)
+    return Figure("weights", title, f"Weights with 95% intervals: {words}.", plot)
 
 
 def _predictive_figure(rows: Sequence[Row], prevalence: float | None) -> Figure:
@@ -121,17 +119,24 @@ def _curves(curves: Sequence[tuple[str, WeightCurve]]) -> str:
         is_log = ends[0] > 0 and ends[1] / 30 > ends[0] and np.median(curve.values) < ends[1] / 5
         x = np.union1d(curve.values, (np.geomspace if is_log else np.linspace)(*ends, 80))
         db, low, high = (np.interp(x, curve.values, row) for row in curve.db)
+        edges = _edges(curve.db)
+        low, high = np.clip([low, high], *edges)  # an open end runs off the figure
         layers = [charts.band(x, low, high), charts.line(x, db), charts.rule(y=0)]
-        axes = charts.Axis(name, ends, log=bool(is_log)), charts.Axis("Weight in decibans")
+        axes = charts.Axis(name, ends, log=bool(is_log)), charts.Axis("Weight in decibans", edges)
         panels.append(charts.plot(layers, *axes, width=width, height=height))
     return charts.svg(*panels, across=2)
 
 
+def _edges(db: np.ndarray) -> tuple[float, float]:
+    """Of an axis that holds 0 and every finite weight, with a margin."""
+    finite = np.append(db[np.isfinite(db)], 0)
+    margin = 0.1 * np.ptp(finite) + 0.5
+    return finite.min() - margin, finite.max() + margin
+
+
 def _weights(rows: Sequence[Row]) -> str:
     values = np.array([outcome.db.numbers() for _, outcome in rows])
-    finite = np.append(values[np.isfinite(values)], 0)
-    margin = 0.1 * np.ptp(finite) + 0.5
-    edges = finite.min() - margin, finite.max() + margin
+    edges = _edges(values)
     shown, place = np.clip(values, *edges), np.arange(len(rows))
     layers = [
         charts.rule(x=0),
@@ -197,13 +202,9 @@ def roc_plot(layers: Sequence[charts.Layer]) -> str:
 def _joint(study: StudyRecord) -> str:
     cells = study.foremost(MOST_COMBINATIONS)
     joint = np.array([cell.joint.db.numbers() for cell in cells])
-    names = [
-        c.joint.name + ("" if c.joint.ill and c.joint.well else " (a zero count)") for c in cells
-    ]
-    series = {
-        "Joint, as measured": joint[:, 0],
-        "Summed": np.array([c.summed_db for c in cells], float),
-    }
+    names = [c.name + ("" if c.ill and c.well else " (a zero count)") for _, c, *_ in cells]
+    summed = np.array([cell.summed_db for cell in cells], float)
+    series = {"Joint, as measured": joint[:, 0], "Summed": summed}
     intervals = {"Joint, as measured": (joint[:, 1], joint[:, 2])}
     axis = charts.Axis("Weight in decibans")
     title = f"Results of {list_names(study.tests)}"

@@ -14,7 +14,11 @@ from deciban.study.describe import phrases
 from deciban.study.describe.phrases import paragraph, with_interval
 
 MOST_COMBINATIONS_SHOWN, MOST_PAIRS_LEADING = 8, 3
-_DIFFERENCES = {"sensitivity": "Sensitivity", "specificity": "Specificity", "auc": "AUC"}
+_COMPARED: dict[str, tuple[str, phrases.Show]] = {
+    "sensitivity": ("Sensitivity", fmt.percent),
+    "specificity": ("Specificity", fmt.percent),
+    "auc": ("AUC", phrases.area),
+}
 
 
 def group_headings(study: StudyRecord) -> tuple[str, str]:
@@ -34,14 +38,9 @@ def several_blocks(study: StudyRecord) -> Iterator[Block]:
 
 
 def _rate_columns(rows: list[Mapping[str, Estimate]]) -> dict[str, list[str]]:
-    shows: dict[str, phrases.Show] = {
-        "sensitivity": fmt.percent,
-        "specificity": fmt.percent,
-        "auc": phrases.area,
-    }
     return {
-        _DIFFERENCES[name]: [with_interval(row[name], show) if name in row else "" for row in rows]
-        for name, show in shows.items()
+        label: [with_interval(row[name], show) if name in row else "" for row in rows]
+        for name, (label, show) in _COMPARED.items()
     }
 
 
@@ -72,12 +71,11 @@ def subgroup_tables(study: StudyRecord) -> Iterator[Table]:
             for at, outcome in enumerate(test.outcomes):
                 weights = [with_interval(g.outcomes[at].db, fmt.decibans) for g in groups]
                 columns[fmt.named(outcome.name)] = weights
+        missing = f"Left out: {fmt.count(by.missing, 'subject')} with no {by.column}."
         note = paragraph(
             f"Positive means {test.roc.cutoff_name}." if test.roc else "",
             f"For no difference between the subgroups, {phrases.p_is(by.p_values[name])}.",
-            f"Left out: {fmt.count(by.missing, 'subject')} with no {by.column}."
-            if by.missing
-            else "",
+            missing if by.missing else "",
         )
         yield Table.of(f"{name}, by {by.column}", columns, note)
 
@@ -86,9 +84,7 @@ def _comparison_table(study: StudyRecord) -> Table:
     rows = [row for comparison in study.comparisons for row in _comparison_rows(comparison)]
     estimates = [e for comparison in study.comparisons for e in comparison.differences.values()]
     methods = {"Tango": "Tango intervals and exact McNemar tests", "DeLong": "DeLong's method"}
-    used = [
-        words for method, words in methods.items() if any(e.method == method for e in estimates)
-    ]
+    used = [words for name, words in methods.items() if any(e.method == name for e in estimates)]
     note = paragraph(
         f"Among those who had both tests, by {' and '.join(used)}." if used else "",
         "The p-values are not adjusted for their number." if len(study.comparisons) > 1 else "",
@@ -99,26 +95,18 @@ def _comparison_table(study: StudyRecord) -> Table:
 
 def _comparison_rows(comparison: PairedComparison) -> Iterator[list[str]]:
     for measure, difference in comparison.differences.items():
-        label = f"{_DIFFERENCES[measure]}, {' minus '.join(comparison.tests)}"
+        label = f"{_COMPARED[measure][0]}, {' minus '.join(comparison.tests)}"
         p_value = phrases.p_value(comparison.p_values[measure])
         yield [*phrases.row(label, difference, phrases.points)[:3], p_value]
 
 
 def _joint_table(study: StudyRecord) -> Table:
     shown = study.foremost(MOST_COMBINATIONS_SHOWN)
-    rows = [
-        [
-            cell.joint.name,
-            f"{cell.joint.ill:,}",
-            f"{cell.joint.well:,}",
-            *(
-                fmt.decibans(db, unit=False)
-                for db in (cell.joint.db.value, cell.summed_db, cell.overcount_db.value)
-            ),
-            phrases.interval(cell.overcount_db, fmt.decibans),
-        ]
-        for cell in shown
-    ]
+    rows = []
+    for _, joint, summed_db, excess, _ in shown:
+        db = [fmt.decibans(x, unit=False) for x in (joint.db.value, summed_db, excess.value)]
+        ends = phrases.interval(excess, fmt.decibans)
+        rows.append([joint.name, f"{joint.ill:,}", f"{joint.well:,}", *db, ends])
     size = sum(cell.joint.ill + cell.joint.well for cell in study.joint)
     note = paragraph(
         f"In decibans, among the {fmt.count(size, 'subject')} who had every test.",
@@ -129,15 +117,8 @@ def _joint_table(study: StudyRecord) -> Table:
         else "",
         phrases.reasons(cell.overcount_db for cell in shown),
     )
-    columns = (
-        ", ".join(study.tests),
-        *group_headings(study),
-        "Joint",
-        "Summed",
-        "Excess",
-        "95% interval",
-    )
-    return Table("Double counting", columns, rows, note)
+    columns = (*group_headings(study), "Joint", "Summed", "Excess", "95% interval")
+    return Table("Double counting", (", ".join(study.tests), *columns), rows, note)
 
 
 def joint_sentence(study: StudyRecord) -> str:

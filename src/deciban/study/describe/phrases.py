@@ -64,7 +64,9 @@ def interval(estimate: Estimate, show: Show) -> str:
     if estimate.interval is None:
         return ""
     low, high = estimate.interval
-    if high == math.inf and low != -math.inf:
+    if (low, high) == (-math.inf, math.inf):
+        return "no limit"
+    if high == math.inf:
         return f"at least {show(low)}"
     if low == -math.inf or (show is fmt.number and not low):
         return f"at most {show(high)}"

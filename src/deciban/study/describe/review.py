@@ -11,9 +11,9 @@ from deciban.study.describe.review_figures import review_figures
 from deciban.study.inputs import BY, MODEL
 from deciban.study.pooling.differences import RATES, GroupDifferences, Trend
 from deciban.study.pooling.review import Review
+from deciban.study.pooling.studies import CELL_NAMES
 from deciban.study.pooling.summary import ENOUGH_STUDIES
 
-_CELLS = ("true positive", "false negative", "false positive", "true negative")
 _METHODS = {
     "binomial": "Bivariate binomial model of {}, by maximum likelihood.",
     "univariate binomial": "Univariate binomial models of {}, by maximum likelihood.",
@@ -23,19 +23,17 @@ _MOST_GROUPS_SAID = 3
 
 
 def describe_review(review: Review) -> Document:
-    blocks: list[Block] = [
-        *map(Note, _about_rows(review) if review.groups else review_warnings(review))
-    ]
-    if review.groups:
-        blocks += _group_blocks(review)
+    warnings = _about_rows(review) if review.groups else review_warnings(review)
+    blocks: list[Block] = [*map(Note, warnings), *_group_blocks(review)]
     if review.trend:
         blocks.append(_trend_table(review.trend))
-    # Tests that were compared in the same subjects have no meaningful average.
+    # Different tests, and any that were compared in the same subjects, have no meaningful average.
     is_paired = review.differences and review.differences.shared > len(review.labels) / 4
-    blocks += [] if is_paired else [_table(review)]
-    blocks.append(
-        Note(paragraph(*review.notes, "" if is_paired else _model(review)), rank="detail")
-    )
+    notes = list(review.notes)
+    if not (review.are_tests or is_paired):
+        blocks.append(_table(review))
+        notes.append(_model(review))
+    blocks.append(Note(paragraph(*notes), rank="detail"))
     sentence = _groups_sentence(review) if review.groups else _sentence(review)
     if review.trend:
         sentence = paragraph(sentence, _trend_sentence(review.trend))
@@ -74,9 +72,7 @@ def _trend_sentence(trend: Trend) -> str:
 
 
 def review_warnings(review: Review) -> list[str]:
-    of_groups = [
-        f"{x}: " + words for x, group in review.groups.items() for words in _about_fit(group)
-    ]
+    of_groups = [f"{x}: " + words for x, own in review.groups.items() for words in _about_fit(own)]
     return [*_about_rows(review), *(of_groups if review.groups else _about_fit(review))]
 
 
@@ -106,8 +102,8 @@ def _about_fit(review: Review) -> Iterator[str]:
         )
     elif size < ENOUGH_STUDIES:
         yield f"With only {size} studies, how much they differ is barely known."
-    for cell in model.unseen:
-        yield f"No study had a {_CELLS[cell]}. That is not certainty, so half of one is assumed."
+    for cell in (CELL_NAMES[at] for at in model.unseen):
+        yield f"No study had a {cell}. That is not certainty, so half of one is assumed."
     sparse = int((review.rows.counts.min(axis=1) < 3).sum())
     if model.name == "normal" and sparse > size / 2:
         yield (
@@ -128,17 +124,15 @@ def _table(review: Review) -> Table:
     )
     columns = ("Measure", "Value", "95% confidence", "95% prediction")
     if review.groups:
-        return Table(
-            "All groups together", columns, rows, paragraph(note, *_about_fit(review)), "background"
-        )
+        note = paragraph(note, *_about_fit(review))
+        return Table("All groups together", columns, rows, note, "background")
     return Table("Pooled accuracy", columns, rows, note)
 
 
 def _group_blocks(review: Review) -> Iterator[Block]:
     for label, group in review.groups.items():
-        table = _table(group)
         title = f"{label}: {fmt.count(len(group.labels), 'study', 'studies')}"
-        yield table._replace(title=title, note=paragraph(*_about_fit(group)))
+        yield _table(group)._replace(title=title, note=paragraph(*_about_fit(group)))
     if review.differences:
         yield _differences_table(review.differences)
     for label, group in review.groups.items():

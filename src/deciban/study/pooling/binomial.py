@@ -5,7 +5,7 @@ parameter, so the gradient is the posterior mean of a logistic regression's, and
 follows from Louis' (1982) identity.
 """
 
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +20,9 @@ TYPICAL_SPREAD = 0.6
 _WIDEST_SPREAD = 8.0  # studies that are all 0% or 100% would send the spread to infinity
 _WIDEST_SLOPE = 10.0  # likewise, of a standardised covariate
 _MOST_EVENTS = 1e6  # in a study's rarer cell; more would only cost the sums their precision
-_STUDIES_AT_ONCE = 1000
+_STUDIES_AT_ONCE = 128  # so that their sums stay in the cache
+_SETTLED = 1e-7  # nats for each study, that a last step may still gain
+_TRIAL_STRIDE = 16  # of very many pieces, one in so many is fitted first, to start near the end
 
 
 class _Studies(NamedTuple):
@@ -64,12 +66,13 @@ class _Studies(NamedTuple):
         for _ in range(60):
             slope, weight = self.derivatives((centres + lower @ u)[..., None])
             step, covariance = solved(u, slope[..., 0], weight[..., 0])
-            if (reach := np.abs(lower @ step).max(axis=0)).max() < 1e-8:
+            if (reach := np.abs(lower @ step).max(axis=0)).max() < 1e-5:
                 break
             # Short steps always gain; a long one may overshoot.
-            while (lost := (reach > 0.5) & (height(u + step) < height(u))).any():
-                step[:, lost] /= 2
-                reach[lost] /= 2
+            while (is_long := reach > 0.5).any():
+                is_lost = is_long & (height(u + step) < height(u))
+                step[:, is_lost] /= 2
+                reach = np.where(is_lost, reach / 2, 0)
             u = u + step
         return u, covariance
 
@@ -84,18 +87,19 @@ class _Studies(NamedTuple):
         posterior = np.exp(logs - top)
         totals = posterior.sum(axis=1, keepdims=True)
         posterior /= totals
-        # Each parameter moves one logit, by this much.
-        fixed = np.broadcast_to(
-            self.design.repeat(2, axis=0)[..., None], (len(parameters) - 3, *logs.shape)
-        )
-        moves = np.concatenate([fixed, u[[0, 0, 1]]])
-        side = np.array([0, 1] * len(self.design) + [0, 1, 1])
+        # Each parameter moves the logit on one side, by this much.
+        moves = [*self.design.repeat(2, axis=0)[..., None], u[0], u[0], u[1]]
+        sides = np.array([0, 1] * len(self.design) + [0, 1, 1])
         slope, weight = self.derivatives(logits)
-        scores = moves * slope[side]
-        means = np.einsum("pkn,kn->pk", scores, posterior)
-        varied = ((scores - means[..., None]) * np.sqrt(posterior)).reshape(len(side), -1)
-        curved = (moves * np.sqrt(weight * posterior)[side]).reshape(len(side), -1)
-        hessian = curved @ curved.T * (side[:, None] == side) - varied @ varied.T
+        root = np.sqrt(posterior)
+        scores, curved = (
+            np.array([move * own[side] for move, side in zip(moves, sides, strict=True)])
+            for own in (slope * root, np.sqrt(weight) * root)
+        )
+        means = np.einsum("pkn,kn->pk", scores, root)
+        scores, curved = scores.reshape(len(sides), -1), curved.reshape(len(sides), -1)
+        variance = scores @ scores.T - means @ means.T
+        hessian = curved @ curved.T * (sides[:, None] == sides) - variance
         return -float((top + np.log(totals)).sum()), -means.sum(axis=1), hessian
 
 
@@ -155,20 +159,20 @@ def fit(counts: Floats, design: Floats, *, correlated: bool, lean: float = 0.0) 
         parameters[free] = chosen
         return parameters
 
-    def evaluate(chosen: Floats) -> tuple[float, Floats, Floats]:
+    def evaluate(some: list[_Studies], chosen: Floats) -> tuple[float, Floats, Floats]:
         parameters = whole(chosen)
-        values, gradients, hessians = zip(*(p.sums(parameters) for p in pieces), strict=True)
-        penalty, pull = _spread_penalty(parameters[-3:], lean)
-        gradient = sum(gradients) + ridge * parameters + np.pad(pull, (means, 0))
-        stiffness = bivariate.slopes_of(
-            lambda f: _spread_penalty(f, lean)[1], parameters[-3:], 1e-7
-        )
-        hessian = sum(hessians) + np.diag(ridge) + np.pad(stiffness, (means, 0))
-        value = sum(values) + penalty + ridge @ parameters**2 / 2
+        sums = zip(*(piece.sums(parameters) for piece in some), strict=True)
+        value, gradient, hessian = (sum(own) * len(pieces) / len(some) for own in sums)
+        penalty, pull = _spread_penalty(factor := parameters[-3:], lean)
+        stiffness = bivariate.slopes_of(lambda f: _spread_penalty(f, lean)[1], factor, 1e-7)
+        value += penalty + ridge @ parameters**2 / 2
+        gradient += ridge * parameters + np.pad(pull, (means, 0))
+        hessian += np.diag(ridge) + np.pad(stiffness, (means, 0))
         return value, gradient[free], hessian[np.ix_(free, free)]
 
-    start = _start(counts, means)[free]
-    _, chosen, hessian = bivariate.descend(evaluate, lambda _, hessian: hessian, start, 1e-8)
+    chosen, settled = _start(counts, means)[free], _SETTLED * len(counts)
+    for some in (pieces[::_TRIAL_STRIDE], pieces) if len(pieces) > _TRIAL_STRIDE else (pieces,):
+        _, chosen, hessian = bivariate.descend(partial(evaluate, some), chosen, settled)
     lower = bivariate.lower_factor(whole(chosen)[-3:])
     covariance = bivariate.positive_inverse(hessian)[:means, :means]
     return BivariateFit(chosen[:means], covariance, lower @ lower.T)

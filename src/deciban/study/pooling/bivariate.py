@@ -6,7 +6,7 @@ In both, each study's logit sensitivity and logit specificity are normal about a
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from deciban.core.scale import Floats
 
 _STEPS = 100
 _LATTICE_POINTS, _LATTICE_STEP = 46_368, 28_657  # consecutive Fibonacci numbers
-
-T = TypeVar("T")
 
 
 class BivariateFit(NamedTuple):
@@ -63,18 +61,16 @@ def positive_inverse(hessian: Floats) -> Floats:
 
 
 def descend(
-    evaluate: Callable[[Floats], tuple[float, Floats, T]],
-    curvature: Callable[[Floats, T], Floats],
-    start: Floats,
-    settled: float,
-) -> tuple[float, Floats, T]:
-    """Newton's method, with steps halved until they gain. Gives the least value and its place.
+    evaluate: Callable[[Floats], tuple[float, Floats, Floats]], start: Floats, settled: float
+) -> tuple[float, Floats, Floats]:
+    """Newton's method, with steps halved until they gain.
 
-    `evaluate` gives the value, the gradient, and whatever else `curvature` and the caller need.
+    `evaluate` gives the value, gradient and Hessian. This gives the least value, its place, and
+    the Hessian there.
     """
-    at, (value, gradient, extra) = start, evaluate(start)
+    at, (value, gradient, hessian) = start, evaluate(start)
     for _ in range(_STEPS):
-        step = positive_inverse(curvature(at, extra)) @ gradient
+        step = positive_inverse(hessian) @ gradient
         step /= max(1, np.abs(step).max() / 2)
         while step @ gradient >= settled:
             trial = evaluate(at - step)
@@ -82,9 +78,9 @@ def descend(
                 break
             step /= 2
         else:
-            break
-        at, (value, gradient, extra) = at - step, trial
-    return value, at, extra
+            return value, at - step, hessian  # too short a step to need checking
+        at, (value, gradient, hessian) = at - step, trial
+    return value, at, hessian
 
 
 def t_radius(tail: Floats | float, freedom: float) -> Floats:

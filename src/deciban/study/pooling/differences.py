@@ -46,8 +46,7 @@ def compare_groups(groups: Mapping[str, FittedGroup]) -> GroupDifferences:
     first, *later = groups
     fitted = list(groups.values())
     means = np.concatenate([model.fit.mean for _, model in fitted])
-    names = [name for rows, _ in fitted for name in set(rows.labels)]
-    shared = len(names) - len(set(names))
+    shared = _shared([rows for rows, _ in fitted])
     covariance, freedom = _covariance(fitted), _freedom([model for _, model in fitted], shared > 0)
     contrasts = np.kron(np.eye(len(fitted))[1:] - np.eye(len(fitted))[0], np.eye(2))
     gaps, variance = contrasts @ means, contrasts @ covariance @ contrasts.T
@@ -64,11 +63,13 @@ def compare_groups(groups: Mapping[str, FittedGroup]) -> GroupDifferences:
         for group, name in enumerate(later, 1)
     }
     each = {r: _wald_p(gaps[at::2], variance[at::2, at::2], freedom) for at, r in enumerate(RATES)}
-    paired = [
-        name for rows, _ in fitted if rows.distinct >= ENOUGH_STUDIES for name in set(rows.labels)
-    ]
-    is_paired = len(set(paired)) < len(paired)
+    is_paired = _shared([rows for rows, _ in fitted if rows.distinct >= ENOUGH_STUDIES]) > 0
     return GroupDifferences(first, found, _wald_p(gaps, variance, freedom), each, shared, is_paired)
+
+
+def _shared(groups: Sequence[StudyRows]) -> int:
+    names = [name for rows in groups for name in set(rows.labels)]
+    return len(names) - len(set(names))
 
 
 def _wald_p(values: Floats, covariance: Floats, freedom: float) -> float:
@@ -153,18 +154,10 @@ def fit_trend(rows: StudyRows, column: str, values: Floats) -> Trend:
     ratios = np.exp(np.clip(np.ptp(scores) * (slopes + np.outer([0, -1, 1], halves)), -700, 700))
     low, high = expit(means + np.outer([scores.min(), scores.max()], slopes)).tolist()
     method = f"{model.name} model, t with {model.freedom} df"
-    return Trend(
-        column,
-        len(values),
-        ends,
-        {rate: (low[at], high[at]) for at, rate in enumerate(RATES)},
-        {
-            rate: Estimate.around(x, a, b, method)
-            for rate, (x, a, b) in zip(RATES, ratios.T, strict=True)
-        },
-        {
-            rate: _wald_p(slopes[[at]], covariance[[at]][:, [at]], model.freedom)
-            for at, rate in enumerate(RATES)
-        },
-        _wald_p(slopes, covariance, model.freedom),
-    )
+    at_ends, odds_ratios, p_values = {}, {}, {}
+    for at, rate in enumerate(RATES):
+        at_ends[rate] = low[at], high[at]
+        odds_ratios[rate] = Estimate.around(ratios[0, at], ratios[1, at], ratios[2, at], method)
+        p_values[rate] = _wald_p(slopes[[at]], covariance[np.ix_([at], [at])], model.freedom)
+    p_value = _wald_p(slopes, covariance, model.freedom)
+    return Trend(column, len(values), ends, at_ends, odds_ratios, p_values, p_value)

@@ -47,9 +47,10 @@ class _Objective(NamedTuple):
             gradient -= [2 / a, 0, 2 / c]
         return float(value), gradient, BivariateFit(mean, covariance, between)
 
-    def curvature(self, factor: Floats, _: BivariateFit) -> Floats:
+    def derivatives(self, factor: Floats) -> tuple[float, Floats, Floats]:
         nudge = _NUDGE * (math.sqrt(self.variances.min()) + np.abs(factor).max())
-        return bivariate.slopes_of(lambda other: self.at(other)[1], factor, nudge)
+        value, gradient, _ = self.at(factor)
+        return value, gradient, bivariate.slopes_of(lambda other: self.at(other)[1], factor, nudge)
 
 
 def fit(logits: Floats, variances: Floats, *, penalised: bool = False) -> BivariateFit:
@@ -64,5 +65,5 @@ def fit(logits: Floats, variances: Floats, *, penalised: bool = False) -> Bivari
         np.array([first, r * second, math.sqrt(1 - r * r) * second]) for r in _START_CORRELATIONS
     ]
     starts = starts[:1] if penalised else [*starts, starts[0] / 10]
-    peaks = [bivariate.descend(objective.at, objective.curvature, start, 1e-13) for start in starts]
-    return min(peaks, key=lambda peak: peak[0])[2]
+    peaks = [bivariate.descend(objective.derivatives, start, 1e-13) for start in starts]
+    return objective.at(min(peaks, key=lambda peak: peak[0])[1])[2]

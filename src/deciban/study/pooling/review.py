@@ -21,6 +21,8 @@ class Review:
     summary: PooledMeasures
     prediction: PooledMeasures
     by: str | None = None
+    are_tests: bool = False
+    """Whether the groups are different tests, which have no average."""
     groups: Mapping[str, "Review"] = field(default_factory=dict)
     ungrouped: Sequence[str] = ()
     """Studies whose group is blank, or is too small to pool."""
@@ -43,19 +45,18 @@ class Review:
 
 
 def review_of(table: StudyTable, name: str, model: str) -> Review:
-    review = replace(_fitted(name, table.rows, model), copies=table.copies, by=table.by)
+    review = replace(_fitted(name, table.rows, model), copies=table.copies)
     if table.covariate and table.values is not None:
         if model == "normal":
-            raise COVARIATE.error(
-                "a trend needs the binomial model", "leave out " + MODEL.mention()
-            )
+            hint = "leave out " + MODEL.mention()
+            raise COVARIATE.error("a trend needs the binomial model", hint)
         review = replace(review, trend=fit_trend(table.rows, table.covariate, table.values))
     if table.groups is None:
         return review
     names, codes = table.groups
     parts = {label: table.rows.take(codes == at) for at, label in enumerate(names)}
     groups = {
-        label: _fitted(f"{name}, {label}", rows, model)
+        label: _fitted(label if table.are_tests else f"{name}, {label}", rows, model)
         for label, rows in parts.items()
         if len(rows.labels) >= (3 if model == "normal" else 2) and not rows.why_no_contrast
     }
@@ -66,6 +67,7 @@ def review_of(table: StudyTable, name: str, model: str) -> Review:
     ungrouped = [x for x, code in zip(table.rows.labels, codes, strict=True) if code not in kept]
     fitted = {label: (group.rows, group.model) for label, group in groups.items()}
     differences = compare_groups(fitted) if len(groups) > 1 else None
+    review = replace(review, by=table.by, are_tests=table.are_tests)
     return replace(review, groups=groups, ungrouped=ungrouped, differences=differences)
 
 

@@ -1,7 +1,6 @@
 """Reading a table with one row for each study."""
 
 from collections import Counter
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +11,14 @@ from deciban.core.inputs import Input
 from deciban.core.names import find_name, list_names
 from deciban.core.notation.results import letters_of
 from deciban.study.accuracy.answers import Labels, read_counts, read_labels
-from deciban.study.accuracy.measures import TwoByTwo, why_no_contrast
+from deciban.study.accuracy.measures import why_no_contrast
 from deciban.study.inputs import BY, COVARIATE
 from deciban.tables import Batch, Table
 from deciban.tables.roles import Roles
 
 MAX_STUDIES = 100_000
 
-_LONG_NAMES = ("truepositive", "falsenegative", "falsepositive", "truenegative")
+CELL_NAMES = ("true positive", "false negative", "false positive", "true negative")
 _NAME_HEADINGS = (
     *("study", "studyname", "studylabel", "studlab", "studyid", "authoryear", "author"),
     *("firstauthor", "reference", "citation", "publication", "paper", "trial", "name", "label"),
@@ -58,6 +57,8 @@ class StudyRows(NamedTuple):
 class StudyTable(NamedTuple):
     rows: StudyRows
     by: str | None
+    are_tests: bool
+    """Whether the groups are different tests, rather than subgroups of one."""
     groups: Labels | None
     covariate: str | None
     values: Floats | None
@@ -66,9 +67,7 @@ class StudyTable(NamedTuple):
 
 
 def read_studies(table: Table, by: str | None, covariate: str | None) -> StudyTable:
-    cells = [
-        _count_column(table, *names) for names in zip(TwoByTwo._fields, _LONG_NAMES, strict=True)
-    ]
+    cells = [_count_column(table, name) for name in CELL_NAMES]
     others = [column for column in table.columns if column not in cells]
     given: dict[Input[Any], str | None] = {BY: by, COVARIATE: covariate}
     roles = Roles(others, given, table.name)
@@ -81,7 +80,10 @@ def read_studies(table: Table, by: str | None, covariate: str | None) -> StudyTa
         raise batch.error(
             int(counts.sum(axis=1).argmin()), None, "this study has no subjects", "remove it"
         )
-    by = by or _column_of_tests(batch, roles.rest)
+    # Different tests are not one test, so a column that names them parts the studies.
+    tests = _headed([by] if by else roles.rest, "test", "indextest", "testname")
+    if tests and 1 < len(set(_texts(batch, tests))) <= batch.rows / 2:
+        by = tests
     rows = StudyRows(_names(table, batch, others, [c for c in roles.rest if c != by]), counts)
     if rows.why_no_contrast:
         raise table.error(f"in these studies {rows.why_no_contrast}", "pooling needs both groups")
@@ -89,18 +91,19 @@ def read_studies(table: Table, by: str | None, covariate: str | None) -> StudyTa
     is_new = _first_listings(rows, groups)
     values = batch.numbers(covariate)[is_new] if covariate else None
     groups = groups and groups._replace(codes=groups.codes[is_new])
-    return StudyTable(rows.take(is_new), by, groups, covariate, values, rows.take(~is_new).labels)
+    are_tests, copies = bool(by and by == tests), rows.take(~is_new).labels
+    return StudyTable(rows.take(is_new), by, are_tests, groups, covariate, values, copies)
 
 
-def _headed(columns: Collection[str], *headings: str) -> str | None:
+def _headed(columns: list[str], *headings: str) -> str | None:
     """The column with the first of these headings, whatever its case, marks or plural."""
-    by_letters = {
-        letters_of(column).removesuffix("s"): column for column in reversed(list(columns))
-    }
+    by_letters = {letters_of(column).removesuffix("s"): column for column in columns[::-1]}
     return next((by_letters[heading] for heading in headings if heading in by_letters), None)
 
 
-def _count_column(table: Table, cell: str, long_name: str) -> str:
+def _count_column(table: Table, name: str) -> str:
+    """Headed with its initials, its whole name or the start of it."""
+    cell, long_name = "".join(word[0] for word in name.split()), letters_of(name)
     try:
         found = find_name(cell, table.columns) or _headed(table.columns, long_name, long_name[:-5])
         return found or table.find(cell)
@@ -118,12 +121,6 @@ def _group_counts(batch: Batch, columns: list[str]) -> list[Floats]:
 def _texts(batch: Batch, column: str) -> list[str | None]:
     levels, codes = batch.categories(column)
     return [levels[code] for code in codes.tolist()]
-
-
-def _column_of_tests(batch: Batch, columns: Collection[str]) -> str | None:
-    """Different tests are not one test, so a column that names them parts the studies."""
-    column = _headed(columns, "test", "indextest", "testname")
-    return column if column and 1 < len(set(_texts(batch, column))) <= batch.rows / 2 else None
 
 
 def _names(table: Table, batch: Batch, columns: list[str], spare: list[str]) -> list[str]:
