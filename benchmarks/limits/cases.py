@@ -171,7 +171,7 @@ LIMITS = [
     Limit("Joint cells", lambda n: joint(15, "abcde"[: n >> 15]), 131_072, 163_840, "131,072"),
     Limit("Events", events, 5000, 5001, "limit"),
     Limit("Variables of a network file", lambda n: line(*[2] * n), 5000, 5001, "limit"),
-    Limit("States of a variable", lambda n: line(2, n), 1000, 1001, "limit"),
+    Limit("States of a variable", lambda n: line(2, n), 1000, 1001, "1,000"),
     Limit("Chances in a network file", chances, 4_194_304, 4_300_000, "4,194,304"),
     Limit("Uncertain chances in a chain", uncertain_chain, 10_000, 10_002, "10,000"),
     Limit("Events all tied to each other", clique, 25, 28, "combinations"),

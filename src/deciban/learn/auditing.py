@@ -1,6 +1,6 @@
 """`audit` and `audit_weights`, and their result."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any, Unpack
 
 from deciban.core.errors import located, quoted
@@ -114,9 +114,8 @@ def audit(
             truth = target_column(scorer.card, source)
         given = {TRUTH: truth, COUNT: count, WEIGHT: weight}
         reader = outcome_reader(table, Roles(source.columns, column_names(given)), TRUTH, given)
-        rows = _pass(
-            source, reader, by, period, subject or _fitted_subject(scorer.card, source), independent
-        )
+        subject = subject or _fitted_subject(scorer.card, source)
+        rows = _pass(source, reader, by, period, subject, independent)
         return _result(appraise_model(scorer, rows), rows, scorer.card.target)
 
 
@@ -203,8 +202,7 @@ def _pass(
 
 def _result(found: Appraisal, rows: AuditPass, target: str | None) -> Audit:
     truth = rows.truth.label if isinstance(rows.truth.label, str) else target
-    values = {each.name: getattr(found, each.name) for each in fields(found)}
-    return replace(Audit(**values), truth=truth, by=rows.by.column if rows.by else None)
+    return Audit(**vars(replace(found, truth=truth, by=rows.by.column if rows.by else None)))
 
 
 def _open(

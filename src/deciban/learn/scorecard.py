@@ -11,19 +11,18 @@ from deciban.core.files import PathLike
 from deciban.core.notation import Written
 from deciban.core.progress import Progress
 from deciban.learn.describe import model_data, points
-from deciban.learn.describe.model import MOST_BINS_IN_BRIEF, describe, describe_briefly
+from deciban.learn.describe.model import describe
 from deciban.learn.describe.scores import unseen_sentence
 from deciban.learn.inputs import PriorLike
 from deciban.learn.model.card import Card
 from deciban.learn.model.stored import MODEL, load_model, to_stored
 from deciban.learn.rows.source import is_spark
 from deciban.learn.score.explaining import explain_only_row
-from deciban.learn.score.inputs import REASONS, TEMPER
 from deciban.learn.score.scorer import Scorer
-from deciban.learn.score.totals import with_scores
+from deciban.learn.score.totals import ScoringPass
 from deciban.learn.score.unseen import UnseenWarning
 from deciban.ledger import Ledger
-from deciban.report import Block, Document, Records, Result
+from deciban.report import Document, Records, Result
 from deciban.tables import Reading, TableLike
 
 
@@ -45,16 +44,16 @@ class Scorecard(Card, Result):
         Args:
             prior, temper, ledger, prefix, reasons, allow_unseen: as in `score`.
         """
-        options = TEMPER.read(temper), ledger, prefix, REASONS.read(reasons), allow_unseen
+        options = temper, ledger, prefix, reasons, allow_unseen
         if prior is not None:
             return Scorer(self.with_prior(prior), *options)
-        if (scorer := self._last_scorer.get(options)) is None:
+        if (scorer := self._last_scorer.get(key := repr(options))) is None:
             self._last_scorer.clear()
-            scorer = self._last_scorer[options] = Scorer(self, *options)
+            scorer = self._last_scorer[key] = Scorer(self, *options)
         return scorer
 
     @cached_property
-    def _last_scorer(self) -> dict[object, Scorer]:
+    def _last_scorer(self) -> dict[str, Scorer]:
         """Building one takes as long as scoring a few rows."""
         return {}
 
@@ -99,9 +98,10 @@ class Scorecard(Card, Result):
             from deciban.learn.score.spark import score_spark
 
             return score_spark(scorer, table)
-        scored, unseen = with_scores(scorer, table, reading, progress)
-        if unseen:
-            warnings.warn(unseen_sentence(unseen), UnseenWarning, stacklevel=2)
+        scoring = ScoringPass(scorer, table, reading, progress)
+        scored = scoring.with_scores()
+        if scoring.unseen:
+            warnings.warn(unseen_sentence(scoring.unseen), UnseenWarning, stacklevel=2)
         return scored
 
     def explain(
@@ -130,7 +130,7 @@ class Scorecard(Card, Result):
         return model_data.records(self) | points.records(self)
 
     def describe(self) -> Document:
-        return _with_blocks(describe(self), points.blocks(self))
+        return describe(self)
 
     def report(self) -> Document:
         """The model report: data, exclusions, bins, points, performance and stability."""
@@ -151,17 +151,7 @@ class Brief(Scorecard):
     """A scorecard for a terminal: its weights by bin are left out unless they are few."""
 
     def describe(self) -> Document:
-        is_short = sum(term.bins.size for term in self.terms) <= MOST_BINS_IN_BRIEF
-        if self.scale and is_short:  # the points say what the weights would
-            return _with_blocks(describe(self, in_full=False), points.blocks(self))
-        return _with_blocks(describe_briefly(self), points.blocks(self, in_full=False))
-
-
-def _with_blocks(document: Document, added: list[Block]) -> Document:
-    """They go after the summary, and before the weights of each bin."""
-    blocks = list(document.blocks)
-    at = next((at for at, own in enumerate(blocks) if own.title.startswith("Weights of")), -1)
-    return document._replace(blocks=[*blocks[:at], *added, *blocks[at:]])
+        return describe(self, is_brief=True)
 
 
 class FittedClassifier(Protocol):

@@ -2,6 +2,9 @@
 
 from typing import Any, Unpack
 
+import polars as pl
+
+from deciban.core.errors import located
 from deciban.core.files import PathLike
 from deciban.core.progress import Progress
 from deciban.learn.describe import scores
@@ -9,6 +12,7 @@ from deciban.learn.score.scorer import Scorer
 from deciban.learn.score.totals import ScoreTotals, ScoringPass
 from deciban.report import Document, Records, Result
 from deciban.tables import Reading, TableLike, write_extended
+from deciban.tables.scored import check_listable
 
 
 class Scored(ScoreTotals, Result):
@@ -44,14 +48,19 @@ def score_file(
         progress: called with the fraction done and a label.
         reading: the keywords of `open_table`.
     """
-    scoring = ScoringPass(scorer, table, reading, progress)
-    write_extended(output, scoring.table, scorer.names, scoring.parts())
-    return Scored(**vars(scoring.totals()))
+    scoring, totals = ScoringPass(scorer, table, reading, progress), Scored(scorer)
+    write_extended(output, scoring.table, scorer.names, totals.counted(scoring, None))
+    return totals
 
 
 def list_scores(
     scorer: Scorer, table: TableLike, progress: Progress | None = None, **reading: Unpack[Reading]
 ) -> Scored:
     """The totals, with every row's added columns in `listed`."""
-    scoring = ScoringPass(scorer, table, reading, progress)
-    return Scored(**vars(scoring.totals(scoring.listed())))
+    scoring, totals = ScoringPass(scorer, table, reading, progress), Scored(scorer)
+    totals.listed = []
+    for _, added in totals.counted(scoring, scoring.needed):
+        with located(file=scoring.table.name):
+            check_listable(totals.rows)
+        totals.listed += pl.DataFrame(added).to_dicts()
+    return totals

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from deciban.core.arrays import Floats
-from deciban.core.scale import DB_PER_NAT, db_to_probability, softmax
+from deciban.core.scale import DB_PER_NAT, db_to_probability
 from deciban.learn.audit.measures.comparison import (
     ChanceGroup,
     ClassComparison,
@@ -184,7 +184,7 @@ class Appraisal:
         """By class: for a model, and for probabilities or points of two classes."""
         if self.card is None:
             return self._stated_rates()
-        priors, total = softmax(self.card.prior_db / DB_PER_NAT).tolist(), sum(self.cases.values())
+        priors, total = self.card.prior_chances, sum(self.cases.values())
         return {
             name: BaseRate(prior, expected, self.cases.get(name, 0) / total if total else math.nan)
             for name, prior, expected in zip(self.card.classes, priors, self.expected, strict=True)

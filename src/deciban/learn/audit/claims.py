@@ -6,17 +6,20 @@ from functools import partial
 
 import numpy as np
 
-from deciban.core.arrays import Floats
-from deciban.core.scale import DB_PER_NAT
+from deciban.core.arrays import Flags, Floats
+from deciban.core.scale import DB_PER_NAT, log
 from deciban.learn.audit.appraisal import Appraisal, Form, PointsRanking
 from deciban.learn.audit.inputs import NATS, UNIT
 from deciban.learn.audit.measures.comparison import ClassComparison
-from deciban.learn.audit.units import scaled
 from deciban.learn.inputs import Label, PriorLike
 from deciban.learn.model.classes import read_prior
 from deciban.learn.model.points import PointsLine
 from deciban.learn.model.scale import POINTS, PointsScale
 from deciban.learn.score.inputs import TEMPER
+from deciban.tables import Batch
+
+LARGEST = 1e100
+WHOLES = {"probability": 1, "percent": 100}
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,42 @@ class Claim:
         if self.unit not in NATS and None in columns.values():
             raise UNIT.error("a class has no column of probabilities", "give one for each class")
 
+    def read(self, batch: Batch, column: str, is_one_of_several: bool = False) -> Floats:
+        """In decibans, or as points. A probability keeps its prior for now.
+
+        Where each class has a column, a probability is not against all the rest.
+        """
+        values = batch.numbers(column)
+
+        def refuse(bad: Flags, what: str, hint: str) -> None:
+            if bad.any():
+                row = int(bad.argmax())
+                raise batch.error(row, column, f"{values[row]:g} {what}", hint)
+
+        if whole := WHOLES.get(self.unit):
+            hint = f"give one from 0 to {whole}, or another unit, such as "
+            hint += UNIT.mention("percent" if whole == 1 else "points")
+            refuse((values < 0) | (values > whole), "cannot be a probability", hint)
+            rest = 0 if is_one_of_several else log(whole - values)
+            weights = (log(values) - rest) * DB_PER_NAT
+        elif self.unit == "points":
+            refuse(np.abs(values) > LARGEST, "is too large", "give a number of points")
+            return values
+        else:
+            nats = NATS[self.unit]
+            if nats is None:
+                hint = "for a column of logs, give their unit"
+                refuse(values < 0, "cannot be a likelihood ratio", hint)
+            else:
+                too_large = np.isfinite(values) & (np.abs(values) > LARGEST)
+                refuse(too_large, "is too large", "write inf for certainty")
+            logs = log(values) if nats is None else values
+            weights = _scaled(logs, self.temper * ((nats or 1) * DB_PER_NAT))
+        if is_one_of_several:
+            hint = "with a column for each class, give finite weights"
+            refuse(np.isinf(weights), "cannot be compared", hint)
+        return weights
+
     def weigher(self, whole: Appraisal) -> Callable[[Appraisal], Appraisal]:
         """What turns the values as read into weights: the same for the table and for its groups."""
         if self.unit == "points" and not self.scale:
@@ -63,7 +102,7 @@ class Claim:
 
         def weights(own: ClassComparison, values: Floats) -> Floats:
             odds_db = line.db(values) if line else values
-            return scaled(odds_db - priors_db[own.name] + priors_db[own.rival], self.temper)
+            return _scaled(odds_db - priors_db[own.name] + priors_db[own.rival], self.temper)
 
         form: Form = "points" if line else "probabilities"
         return replace(
@@ -73,6 +112,11 @@ class Claim:
             prior_db=prior_db,
             points=_by_points(read, line.direction, line) if line else None,
         )
+
+
+def _scaled(values: Floats, factor: float) -> Floats:
+    """A factor of 0 takes even certainty to no weight."""
+    return values * factor if factor else np.where(np.isnan(values), np.nan, 0)
 
 
 def _shown_scale(own: ClassComparison) -> tuple[int, PointsLine | None]:

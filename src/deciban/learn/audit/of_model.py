@@ -1,6 +1,7 @@
 """The audit of a model: its weights against the truth, and its scores against the fit's."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,6 @@ from deciban.core.errors import DecibanError, quoted
 from deciban.core.names import find_name
 from deciban.learn.audit.appraisal import Appraisal, PointsRanking
 from deciban.learn.audit.inputs import DRIFT_ONLY, TRUTH
-from deciban.learn.audit.measures.comparison import Sampling
 from deciban.learn.audit.measures.drift import column_drifts
 from deciban.learn.audit.measures.score_drift import fitted_bands, score_drift
 from deciban.learn.audit.repeats import BatchScores
@@ -51,18 +51,15 @@ def appraise_model(scorer: Scorer, rows: AuditPass) -> Appraisal:
     source.expect(scorer.conventions)
     model = _ModelAudit(scorer, needed, truth.label is not None)
     kinds = {name: term.bins.kind for name, term in zip(needed, card.columns, strict=True)}
-    sums, sampling, by_group, in_groups = rows.run(kinds, model.read)
+    sums = rows.run(kinds, model.read)
     if not (totals := sums.arrays["cases"][0]).any():
         raise DecibanError("every row's count is 0")
     if model.has_classes:
         found = [name for name, cases in zip(card.classes, totals, strict=False) if cases]
         need_two(found, ", or add " + DRIFT_ONLY.mention())
-    groups = {
-        label: model.appraise(own, in_groups)
-        for label, own in by_group.items()
-        if own.arrays["cases"].any()
-    }
-    return replace(model.appraise(sums, sampling), notes=source.notes, groups=groups)
+    filled = {label: own for label, own in sums.segments.items() if own.arrays["cases"].any()}
+    groups = {label: model.appraise(own) for label, own in filled.items()}
+    return replace(model.appraise(sums), notes=source.notes, groups=groups)
 
 
 class _ModelAudit:
@@ -82,11 +79,7 @@ class _ModelAudit:
         values = [term.read(part.batch) for term in self.card.columns]
         codes = self.scorer.codes_of(values)
         weights = self.scorer.weight_db(codes)
-
-        def summed(rows: Rows) -> AuditSums:
-            own, counts = [code[rows] for code in codes], None if count is None else count[rows]
-            return self._sums(own, weights[:, rows], label[rows], counts, rows)
-
+        summed = partial(self._sums, codes, weights, label, count)
         by_name = dict(zip(self.columns, values, strict=True))
         return summed, BatchScores(outcomes, by_name, weights[self.card.positive_index])
 
@@ -98,6 +91,8 @@ class _ModelAudit:
         count: Floats | None,
         rows: Rows,
     ) -> AuditSums:
+        codes, weights, label = [code[rows] for code in codes], weights[:, rows], label[rows]
+        count = None if count is None else count[rows]
         scorer, classes = self.scorer, len(self.card.classes)
         most = most_cells(rows, classes)
         chances, amounts = scorer.chances(weights), np.ones(len(label)) if count is None else count
@@ -126,8 +121,8 @@ class _ModelAudit:
         spreads = class_spreads(weights, label, count, self.ranks, most)
         return AuditSums(len(label), left_out(truth=label == classes), spreads, points, arrays)
 
-    def appraise(self, sums: AuditSums, sampling: Sampling) -> Appraisal:
-        card, arrays, points = self.card, sums.arrays, self.scorer.points
+    def appraise(self, sums: AuditSums) -> Appraisal:
+        card, arrays, sampling, points = self.card, sums.arrays, sums.sampling, self.scorer.points
         names = [card.classes[at] for at in card.class_order]
         # Of each class, and then of all rows.
         totals, squares = (np.append(own[:-1], own.sum()) for own in arrays["cases"])
@@ -139,17 +134,15 @@ class _ModelAudit:
         priors = dict(zip(card.classes, card.prior_db.tolist(), strict=True))
         if points and (both := comparisons(sums.points, names, sampling)):
             by_points = PointsRanking(both[0], points.line.direction, points.line)
+        cases = zip(names, totals[card.class_order].tolist(), strict=True)
+        moved = score_drift(card, self.bands, arrays["bands"], arrays["moments"], scales[-1])
         return Appraisal(
             card.target,
             "model",
             sums.rows,
             sums.left_out if self.has_classes else {},
             found,
-            {
-                name: own
-                for name, own in zip(names, totals[card.class_order].tolist(), strict=True)
-                if own
-            },
+            {name: own for name, own in cases if own},
             sampling,
             self.scorer.temper,
             prior_db=priors[found[0].name] - priors[found[0].rival] if found else None,
@@ -157,8 +150,6 @@ class _ModelAudit:
             card=card,
             all_cases=float(totals[-1]),
             drift=column_drifts(card, bins, scales) if bins else (),
-            score_drift=score_drift(
-                card, self.bands, arrays["bands"], arrays["moments"], scales[-1]
-            ),
+            score_drift=moved,
             expected=(expected / expected.sum()).tolist(),
         )

@@ -15,7 +15,6 @@ from deciban.core.names import find_name, list_names, match_name
 from deciban.learn.audit.appraisal import Appraisal
 from deciban.learn.audit.claims import Claim
 from deciban.learn.audit.inputs import AGAINST, DB
-from deciban.learn.audit.measures.comparison import Sampling
 from deciban.learn.audit.measures.spread import WeightSpread
 from deciban.learn.audit.repeats import BatchScores
 from deciban.learn.audit.sums import (
@@ -31,7 +30,6 @@ from deciban.learn.audit.sums import (
     most_cells,
     need_two,
 )
-from deciban.learn.audit.units import WeightReader
 from deciban.learn.inputs import POSITIVE, Label
 from deciban.learn.model.classes import check_class_count, find_classes
 from deciban.learn.rows.outcomes import OutcomeReader
@@ -80,40 +78,37 @@ def _class_pairs(db: WeightColumns, columns: Collection[str]) -> list[tuple[str,
 def appraise_weights(rows: AuditPass, columns: dict[str, str | None], claim: Claim) -> Appraisal:
     sides: _Sides | None = None
     if name := columns.get(ONLY):
-        read = WeightReader(claim.unit, claim.temper)
-        summed = rows.run({name: "number"}, partial(_read_column, name, read))
-        sides, notes = _one_against(summed.whole, claim.positive, claim.against)
+        sums = rows.run({name: "number"}, partial(_read_column, name, claim))
+        sides, notes = _one_against(sums, claim.positive, claim.against)
         names = list(sides)
     else:
         columns, notes = _ordered(columns, claim.positive, claim.against), []
         claim.check_several(columns)
         names, needed = list(columns), [own for own in columns.values() if own is not None]
-        read = WeightReader(claim.unit, claim.temper, is_one_of_several=True)
-        summed = rows.run(dict.fromkeys(needed, "number"), partial(_read_columns, columns, read))
-        need_two({true for true, _ in summed.whole.spreads})
+        sums = rows.run(dict.fromkeys(needed, "number"), partial(_read_columns, columns, claim))
+        need_two({true for true, _ in sums.spreads})
         name = list_names(needed)
 
-    def as_read(own: AuditSums, sampling: Sampling) -> Appraisal:
+    def as_read(own: AuditSums) -> Appraisal:
         spreads = _paired(own.spreads, sides) if sides else own.spreads
         cases = {true: spread.total for (true, _), spread in spreads.items()}
         cases = {name: cases[name] for name in names if name in cases}
-        found = comparisons(spreads, names, sampling)
+        found = comparisons(spreads, names, own.sampling)
         return Appraisal(
-            name, "weights", own.rows, own.left_out, found, cases, sampling, claim.temper
+            name, "weights", own.rows, own.left_out, found, cases, own.sampling, claim.temper
         )
 
-    whole = as_read(summed.whole, summed.sampling)
-    weigh = claim.weigher(whole)
-    groups = {k: weigh(as_read(own, summed.group_sampling)) for k, own in summed.groups.items()}
+    weigh = claim.weigher(whole := as_read(sums))
+    groups = {label: weigh(as_read(own)) for label, own in sums.segments.items()}
     return replace(weigh(whole), notes=rows.source.notes + notes, groups=groups)
 
 
 def _read_column(
-    column: str, read: WeightReader, part: NumberedBatch, truth: OutcomeReader
+    column: str, claim: Claim, part: NumberedBatch, truth: OutcomeReader
 ) -> tuple[Summer, BatchScores]:
     """Spreads go by label, since the classes are known only when every row has been seen."""
     (levels, all_codes), all_counts = outcomes = truth(part)
-    all_db = read(part.batch, column)
+    all_db = claim.read(part.batch, column)
 
     def summed(rows: Rows) -> AuditSums:
         db, codes, most = all_db[rows], all_codes[rows], most_cells(rows)
@@ -131,15 +126,14 @@ def _read_column(
 
 
 def _read_columns(
-    columns: Mapping[str, str | None], read: WeightReader, part: NumberedBatch, truth: OutcomeReader
+    columns: Mapping[str, str | None], claim: Claim, part: NumberedBatch, truth: OutcomeReader
 ) -> tuple[Summer, BatchScores]:
     """A column for each class. The class that has None is what the others are against."""
     batch, ranks = part.batch, {name: at for at, name in enumerate(columns)}
     classes, counts = outcomes = truth(part)
     labels = class_places(part, truth, classes, list(columns))
-    weights = np.array(
-        [np.zeros(batch.rows) if own is None else read(batch, own) for own in columns.values()]
-    )
+    read = partial(claim.read, batch, is_one_of_several=True)
+    weights = np.array([read(own) if own else np.zeros(batch.rows) for own in columns.values()])
 
     def summed(rows: Rows) -> AuditSums:
         label, count = labels[rows], None if counts is None else counts[rows]

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import combinations, permutations
 from operator import add
-from typing import Any, NamedTuple, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -44,6 +44,8 @@ class AuditSums:
     arrays: Mapping[Any, Floats] = field(default_factory=dict)  # whatever else a model counts
     segments: Mapping[str, "AuditSums"] = field(default_factory=dict)
     sample: Census | None = None
+    sampling: Sampling = field(default_factory=Sampling)
+    """Known only at the end of the pass."""
 
     def __add__(self, other: "AuditSums") -> "AuditSums":
         total = AuditSums(
@@ -127,14 +129,6 @@ def left_out(**lacking: Flags) -> Counter[str]:
     return Counter({what: int(rows.sum()) for what, rows in lacking.items() if rows.any()})
 
 
-class Summed(NamedTuple):
-    whole: AuditSums
-    sampling: Sampling
-    groups: dict[str, AuditSums]
-    """The segments, as they are shown."""
-    group_sampling: Sampling
-
-
 @dataclass(frozen=True)
 class AuditPass:
     """The table, and the roles of its columns."""
@@ -145,16 +139,14 @@ class AuditPass:
     subject: str | None
     is_independent: bool
 
-    def run(self, kinds: Mapping[str, Kind], read: Reader) -> Summed:
-        """`kinds` are those of the columns that `read` needs."""
-        truth, by = self.truth, self.by
-        finder = (
-            None if self.is_independent else RepeatFinder(self.source, truth, kinds, self.subject)
-        )
+    def run(self, kinds: Mapping[str, Kind], read: Reader) -> AuditSums:
+        """`kinds` are those of the columns that `read` needs. Segments come as they are shown."""
+        truth, by, finder = self.truth, self.by, None
         columns = [*kinds, *truth.columns, *([by.column] if by else [])]
-        parts = self.source.parts(
-            list(dict.fromkeys(columns + (finder.decoder.aside if finder else [])))
-        )
+        if not self.is_independent:
+            finder = RepeatFinder(self.source, truth, kinds, self.subject)
+            columns += finder.decoder.aside
+        parts = self.source.parts(list(dict.fromkeys(columns)))
         whole = parts.total(partial(_sum_batch, read, truth, by, finder))
         truth.check_length(whole.rows)
         shown = by.shown(whole.segments) if by else {}
@@ -164,7 +156,8 @@ class AuditPass:
         sampling = in_groups = Sampling(truth.is_survey)
         if finder and whole.sample and whole.sample.used:
             sampling, in_groups = finder.sampling(whole.sample, shown)
-        return Summed(whole, sampling, groups, in_groups)
+        groups = {label: replace(own, sampling=in_groups) for label, own in groups.items()}
+        return replace(whole, segments=groups, sampling=sampling)
 
 
 def _sum_batch(

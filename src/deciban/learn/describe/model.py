@@ -7,7 +7,7 @@ import numpy as np
 from deciban.core import formatting as fmt
 from deciban.core.arrays import Floats
 from deciban.core.names import list_names
-from deciban.core.scale import DB_PER_NAT, softmax
+from deciban.learn.describe import points
 from deciban.learn.describe.model_data import repeats
 from deciban.learn.describe.model_figures import figures, shown_bins
 from deciban.learn.describe.model_notes import data_read, warnings
@@ -15,35 +15,30 @@ from deciban.learn.describe.wording import fixed, outcome
 from deciban.learn.fit.inputs import WEIGHTS
 from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.card import Card
-from deciban.learn.model.findings import HeldOut
 from deciban.learn.model.terms import Term
 from deciban.report import Block, Document, Note, Table
 from deciban.report.inputs import REPORT
 
 MOST_OVERLAPS_SHOWN = 15
 MOST_BINS_IN_BRIEF = 60
-MOST_LEVELS_SHOWN = 250
 
 
-def describe_briefly(card: Card) -> Document:
-    return describe(card, in_full=sum(term.bins.size for term in card.terms) <= MOST_BINS_IN_BRIEF)
-
-
-def describe(card: Card, in_full: bool = True) -> Document:
+def describe(card: Card, is_brief: bool = False) -> Document:
+    """In brief, bins are listed only if they are few, and then as points if there are any."""
+    has_bins = not is_brief or sum(term.bins.size for term in card.terms) <= MOST_BINS_IN_BRIEF
     blocks: list[Block] = [*warnings(card), data_read(card), column_table(card)]
     if card.findings.overlaps:
         blocks.append(overlap_table(card))
-    blocks += [performance(card, card.findings.held_out), _start(card)]
-    if in_full:
-        blocks += [weight_table(card, term) for term in card.ranked_columns()]
-        blocks += [pair_table(card, term) for term in card.pairs]
+    blocks += [performance(card), _start(card), *points.blocks(card, has_bins)]
+    if has_bins and not (is_brief and card.scale):
+        blocks += weight_tables(card)
     else:
         ways = WEIGHTS.mention() + " or " + REPORT.mention("FILE")
         blocks.append(Note("For the weight of every bin, add " + ways + "."))
-    return Document(f"A scorecard for {card.target}", _sentence(card), blocks, figures(card))
+    return Document(f"A scorecard for {card.target}", summary(card), blocks, figures(card))
 
 
-def _sentence(card: Card) -> str:
+def summary(card: Card) -> str:
     terms = fmt.count(len(card.columns), "column")
     terms += f" and {fmt.count(len(card.pairs), 'pair')}" if card.pairs else ""
     found, cases = card.findings, fmt.count(card.class_counts.sum(), "case")
@@ -108,8 +103,8 @@ def overlap_table(card: Card) -> Table:
     return Table("Columns that repeat each other", ["Column", "And", "Correlation"], rows, note)
 
 
-def performance(card: Card, held: HeldOut | None) -> Block:
-    if held is None:
+def performance(card: Card) -> Block:
+    if (held := card.findings.held_out) is None:
         return Note("Performance was not measured: too few cases were held out, or none.")
     rows = [
         ["Log-loss (lower is better)", f"{held.log_loss:.4f}", f"{held.base_rate_log_loss:.4f}"],
@@ -140,7 +135,7 @@ def _interval(ends: tuple[float, float] | None) -> str:
 
 def _start(card: Card) -> Note:
     at = card.positive_index
-    chance = fmt.percent(float(softmax(card.prior_db / DB_PER_NAT)[at]))
+    chance = fmt.percent(card.prior_chances[at])
     origin = "base rate" if card.chosen_prior_db is None else "chosen prior"
     return Note(
         f"A case starts at the {origin} of {chance}, which is {fmt.decibans(card.prior_db[at])} "
@@ -149,8 +144,13 @@ def _start(card: Card) -> Note:
     )
 
 
-def weight_table(card: Card, term: Term[Bins]) -> Table:
-    at, shown = card.positive_index, shown_bins(term, MOST_LEVELS_SHOWN)
+def weight_tables(card: Card) -> list[Table]:
+    columns = [_weight_table(card, term) for term in card.ranked_columns()]
+    return columns + [_pair_table(card, term) for term in card.pairs]
+
+
+def _weight_table(card: Card, term: Term[Bins]) -> Table:
+    at, shown = card.positive_index, shown_bins(term)
     cases, (low, high) = term.counts.sum(axis=1), term.interval_db(at)
     alone = term.db if term.alone_db is None else term.alone_db
     others = [k for k in range(len(card.classes)) if k not in (at, card.reference_index)]
@@ -166,14 +166,8 @@ def weight_table(card: Card, term: Term[Bins]) -> Table:
         ]
         for code in shown
     ]
-    headings = [
-        term.name,
-        "Cases",
-        f"Share {outcome(card.target, card.positive)}",
-        "Alone",
-        "Kept",
-        "95% interval",
-    ]
+    share = f"Share {outcome(card.target, card.positive)}"
+    headings = [term.name, "Cases", share, "Alone", "Kept", "95% interval"]
     note = "A range includes its lower end." if term.bins.ranges > 2 else ""
     if len(shown) < term.seen.sum():
         note = f"The commonest {len(shown)} of {term.seen.sum():,} levels; the model file has all."
@@ -181,8 +175,8 @@ def weight_table(card: Card, term: Term[Bins]) -> Table:
     return Table(f"Weights of {term.name}", headings, rows, note, rank="detail")
 
 
-def pair_table(card: Card, term: Term[PairGrid]) -> Table:
-    names = [card.columns[at].name for at in term.bins.columns]
+def _pair_table(card: Card, term: Term[PairGrid]) -> Table:
+    names = card.grid_names(term.bins)
     down, across = card.grid_labels(term.bins)
     weights = np.reshape(term.db[:, card.positive_index], term.bins.shape)
     if len(across) > len(down):

@@ -56,7 +56,7 @@ def records(card: Card) -> dict[str, Records]:
     weights = [
         {"column": term.name, **row}
         for term in card.terms
-        for row in _bins(card, term, card.bin_labels(term.bins))
+        for row in _bins(card, term, card.code_labels(term.bins)[:-1])
     ]
     columns = [
         {key: own.get(key) for key in ("name", "kind", "information_value", "alone_db", "kept_db")}
@@ -75,7 +75,7 @@ def _pair(card: Card, term: Term[PairGrid]) -> dict[str, Any]:
     rows, columns = card.grid_labels(term.bins)
     return {
         "name": term.name,
-        "columns": [card.columns[at].name for at in term.bins.columns],
+        "columns": card.grid_names(term.bins),
         "kept_db": card.worth_db(term, term.db),
         "bins": _bins(card, term, [[row, column] for row in rows for column in columns]),
     }

@@ -18,14 +18,10 @@ _LEFT_OUT: dict[Reason, str] = {
 }
 
 
-def warnings(card: Card) -> list[Note]:
-    return list(_warnings(card))
-
-
-def _warnings(card: Card) -> Iterator[Note]:
+def warnings(card: Card) -> Iterator[Note]:
     found = card.findings
     if found.leaks:
-        text = (
+        text: str = (
             f"{list_names(found.leaks)}: this alone all but gives {card.target} away. If it is "
             "recorded only once the answer is known, learn again with " + IGNORE.mention() + "."
         )
@@ -38,16 +34,13 @@ def _warnings(card: Card) -> Iterator[Note]:
             "survey weights. If they are separate cases, add " + INDEPENDENT.mention() + "."
         )
         yield Note(text, "Counts that are weights")
-    if ids := [
-        name for name in found.ids if not found.subjects or name not in found.subjects.columns
-    ]:
+    subjects = found.subjects.columns if found.subjects else []
+    if ids := [name for name in found.ids if name not in subjects]:
         text = (
             f"{list_names(ids)}: the values hardly repeat, like those of an id, so they carry no "
             "weight. To use such a column anyway, declare its kind with "
-            + KINDS.mention("COLUMN=KIND")
-            + "."
         )
-        yield Note(text, "A likely id")
+        yield Note(text + KINDS.mention("COLUMN=KIND") + ".", "A likely id")
     if found.reversed:
         text = (
             f"{list_names(found.reversed)}: beside the other columns, this weighs against the way "

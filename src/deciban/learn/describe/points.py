@@ -18,7 +18,6 @@ from deciban.learn.model.terms import Term
 from deciban.report import Block, Note, Records, Table
 
 MOST_TOTALS = 30
-MOST_LEVELS_SHOWN = 250
 
 
 def add_to_data(card: Card, data: dict[str, Any]) -> dict[str, Any]:
@@ -39,9 +38,7 @@ def records(card: Card) -> dict[str, Records]:
     rows = [
         {"column": term.name, "label": label, "points": earned}
         for term, table in zip(card.terms, points.by_code, strict=True)
-        for label, earned in zip(
-            [*card.bin_labels(term.bins), "(unseen)"], table.tolist(), strict=True
-        )
+        for label, earned in zip(card.code_labels(term.bins), table.tolist(), strict=True)
     ]
     return {"points": rows, "totals": _totals(points)}
 
@@ -99,7 +96,7 @@ def _rows(card: Card, term: Term[Bins], points: list[int]) -> list[list[str]]:
     cases, labels = term.counts.sum(axis=1), term.bins.labels
     with np.errstate(invalid="ignore"):
         shares = term.counts[:, card.positive_index] / cases
-    shown = shown_bins(term, MOST_LEVELS_SHOWN)
+    shown = shown_bins(term)
     rows = [[labels[at], fmt.count(cases[at]), rate(shares[at]), str(points[at])] for at in shown]
     if hidden := int(term.seen.sum()) - len(shown):
         rows.append([f"({hidden:,} rarer levels are in the JSON)", "", "", ""])
@@ -110,7 +107,7 @@ def _rows(card: Card, term: Term[Bins], points: list[int]) -> list[list[str]]:
 
 
 def _pair_table(card: Card, pair: Term[PairGrid], points: Integers) -> Table:
-    first, second = (card.columns[at].name for at in pair.bins.columns)
+    first, second = card.grid_names(pair.bins)
     down, across = card.grid_labels(pair.bins)
     cells = np.reshape(points[:-1], pair.bins.shape).tolist()
     rows = [[label, *map(str, row)] for label, row in zip(down, cells, strict=True)]

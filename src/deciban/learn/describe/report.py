@@ -8,12 +8,11 @@ import numpy as np
 from deciban import __version__
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.core.scale import DB_PER_NAT, softmax
 from deciban.learn.audit.appraisal import Appraisal
 from deciban.learn.audit.measures.cutoffs import band_cutoffs
 from deciban.learn.audit.measures.drift import DRIFTED_PSI, FALSE_ALARMS, Change, column_change
 from deciban.learn.audit.measures.score_drift import fitted_bands
-from deciban.learn.describe import model, model_notes, points
+from deciban.learn.describe import model, model_figures, model_notes, points
 from deciban.learn.describe.audit import document as audit_document
 from deciban.learn.describe.audit import tables as audit_tables
 from deciban.learn.describe.audit.figures import cutoffs_figure, score_bands
@@ -37,11 +36,9 @@ Part = Block | Figure
 
 def model_report(card: Card, digest: str, later: Appraisal | None = None) -> Document:
     """`digest` is that of the model's file, and `later` an audit on other cases."""
-    described = model.describe(card, in_full=False)
-    drawn = {figure.kind: figure for figure in described.figures}
-    by_title = {figure.title: figure for figure in described.figures}
-    weights = [model.weight_table(card, term) for term in card.ranked_columns()]
-    weights += [model.pair_table(card, term) for term in card.pairs]
+    figures = model_figures.figures(card)
+    drawn, by_title = {own.kind: own for own in figures}, {own.title: own for own in figures}
+    performance = model.performance(card)
     parts: list[Part | None] = [
         _identity(card, digest),
         model_notes.data_read(card)._replace(title="Data"),
@@ -52,16 +49,20 @@ def model_report(card: Card, digest: str, later: Appraisal | None = None) -> Doc
         model.overlap_table(card) if card.findings.overlaps else _no_overlaps(card),
         drawn.get("overlap"),
         *points.blocks(card),
-        _titled(model.performance(card, card.findings.held_out), "Performance"),
+        performance._replace(title=performance.title or "Performance"),
         drawn.get("calibration"),
         *_cutoffs(card),
         *_stability(card, later),
         *(_validation(later) if later else ()),
-        *(part for table in weights for part in (table, by_title.get(table.title))),
+        *(
+            part
+            for table in model.weight_tables(card)
+            for part in (table, by_title.get(table.title))
+        ),
         _sign_off(digest),
     ]
     title = f"Model report: a scorecard for {card.target}"
-    sentence = described.sentence
+    sentence = model.summary(card)
     if later and later.comparisons:
         claims = "chances" if len(later.cases) == 2 else "weights"
         sentence += (
@@ -85,20 +86,13 @@ def _assembled(title: str, sentence: str, parts: list[Part]) -> Document:
     return Document(title, sentence, blocks, figures)
 
 
-def _titled(block: Block, title: str) -> Block:
-    return block if block.title else block._replace(title=title)
-
-
 def _identity(card: Card, digest: str) -> Table:
     at, whole = card.positive_index, whole_points(card)
-    positive = fmt.named(outcome(card.target, card.positive))
+    positive, *others = (fmt.named(outcome(card.target, card.classes[k])) for k in card.class_order)
     origin = "the base rate" if card.chosen_prior_db is None else "chosen"
-    prior = fmt.percent(float(softmax(card.prior_db / DB_PER_NAT)[at]))
+    prior = fmt.percent(card.prior_chances[at])
     rows = {
-        "Predicts": f"The chance of {positive}, against "
-        + list_names(
-            fmt.named(outcome(card.target, own)) for own in card.classes if own != card.positive
-        ),
+        "Predicts": f"The chance of {positive}, against {list_names(others)}",
         "From": list_names((term.name for term in card.ranked_columns()), most=40),
         "Method": "A penalised logistic regression on binned columns, fitted jointly, so that "
         "evidence which columns share counts once",

@@ -31,7 +31,7 @@ def data(totals: ScoreTotals) -> dict[str, Any]:
         "reference": card.reference,
         "prior_db": float(card.prior_db[card.positive_index]),
         "expected": dict(zip(card.classes, totals.expected.tolist(), strict=True)),
-        "unseen": dict(totals.unseen),
+        "unseen": totals.unseen,
         "notes": totals.notes,
     } | ({} if totals.listed is None else {"scores": totals.listed})
 

@@ -27,4 +27,4 @@ def rate(share: float) -> str:
     """A percentage for a column of rates, where neighbours differ in the third digit."""
     if math.isnan(share):
         return ""
-    return f"{share:.1%}" if 0.01 <= share <= 0.99 else fmt.percent(share)
+    return f"{share:.1%}" if 0.01 <= share <= 0.999 else fmt.percent(share)

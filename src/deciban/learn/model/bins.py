@@ -50,26 +50,28 @@ class NumberBins:
         return self.ranges + len(self.special) + 1
 
     @cached_property
-    def _edges(self) -> Floats:
-        return np.array(self.edges, float)
+    def _ends(self) -> Floats:
+        """The edges, then a NaN for each further bin. Only a blank sorts past those."""
+        return np.array([*self.edges, *[np.nan] * (len(self.special) + 1)])
 
     def codes(self, values: Any) -> Integers:
-        codes = self._ranges(values)
+        codes: Integers
+        if len(values) <= FEW_VALUES:
+            codes = self._ends.searchsorted(values, "right").astype(np.uint8)
+        else:
+            codes = self._edges_passed(values)
         for code, special in enumerate(self.special, self.ranges):
             codes[values == special] = code
-        blank = np.isnan(values).view(np.uint8) * np.uint8(self.size - 1)
-        np.maximum(codes, blank, out=codes)
         return codes
 
-    def _ranges(self, values: Floats) -> Integers:
-        if len(values) <= FEW_VALUES:
-            return self._edges.searchsorted(values, "right").astype(np.uint8)
-        # Counting the edges passed has no branch to mispredict, unlike a binary search.
-        codes = np.empty(len(values), np.uint8)
+    def _edges_passed(self, values: Floats) -> Integers:
+        """Counting has no branch to mispredict, unlike a binary search."""
+        codes, edges = np.empty(len(values), np.uint8), self._ends[: len(self.edges), None]
         for start in range(0, len(values), COMPARED_AT_ONCE):
             piece = slice(start, start + COMPARED_AT_ONCE)
-            passed = self._edges[:, None] <= np.ascontiguousarray(values[piece])
+            passed = edges <= np.ascontiguousarray(values[piece])
             np.add.reduce(passed.view(np.uint8), axis=0, out=codes[piece])
+        codes |= np.isnan(values).view(np.uint8) * np.uint8(self.size - 1)
         return codes
 
     def text(self, value: float) -> str:
@@ -189,7 +191,3 @@ class PairGrid:
         cell: Integers = self.steps[0].take(first) + self.steps[1].take(second)
         np.minimum(cell, self.size, out=cell)
         return cell
-
-    def side_labels(self, side: int, bins: Bins) -> list[str]:
-        members = (np.flatnonzero(self.groups[side] == g) for g in range(self.shape[side]))
-        return [bins.group_label(codes.tolist()) for codes in members]

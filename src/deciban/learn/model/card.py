@@ -7,17 +7,12 @@ import numpy as np
 
 from deciban.core.arrays import Floats
 from deciban.core.notation import Written
-from deciban.core.scale import DB_PER_NAT
+from deciban.core.scale import DB_PER_NAT, softmax
 from deciban.learn.inputs import PriorLike
-from deciban.learn.model.bins import Bins, PairGrid
+from deciban.learn.model.bins import UNSEEN, Bins, PairGrid
 from deciban.learn.model.classes import read_prior
 from deciban.learn.model.findings import Findings
-from deciban.learn.model.scale import (
-    POINTS,
-    USUAL_DOUBLING,
-    PointsScale,
-    read_scale,
-)
+from deciban.learn.model.scale import POINTS, USUAL_DOUBLING, PointsScale, read_scale
 from deciban.learn.model.terms import Term
 
 
@@ -60,6 +55,10 @@ class Card:
         if self.chosen_prior_db is not None:
             return self.chosen_prior_db
         return self._against_reference(np.log(self.class_counts))
+
+    @property
+    def prior_chances(self) -> list[float]:
+        return list(softmax(self.prior_db / DB_PER_NAT).tolist())
 
     def _against_reference(self, logs: Floats) -> Floats:
         return np.asarray((logs - logs[self.reference_index]) * DB_PER_NAT)
@@ -121,12 +120,22 @@ class Card:
         """Those that keep the most weight first."""
         return sorted(self.columns, key=lambda term: -round(self.worth_db(term, term.db), 6))
 
-    def grid_labels(self, grid: PairGrid) -> tuple[list[str], list[str]]:
-        first, second = (self.columns[at].bins for at in grid.columns)
-        return grid.side_labels(0, first), grid.side_labels(1, second)
+    def grid_names(self, grid: PairGrid) -> list[str]:
+        return [self.columns[at].name for at in grid.columns]
 
-    def bin_labels(self, bins: Bins | PairGrid) -> list[str]:
+    def grid_labels(self, grid: PairGrid) -> list[list[str]]:
+        """Of its rows, and of its columns."""
+        return [
+            [
+                self.columns[at].bins.group_label(np.flatnonzero(groups == own).tolist())
+                for own in range(groups[-1])
+            ]
+            for at, groups in zip(grid.columns, grid.groups, strict=True)
+        ]
+
+    def code_labels(self, bins: Bins | PairGrid) -> list[str]:
+        """Of each bin, and then of a value that has none."""
         if not isinstance(bins, PairGrid):
-            return list(bins.labels)
+            return [*bins.labels, UNSEEN]
         rows, columns = self.grid_labels(bins)
-        return [f"{row} & {column}" for row in rows for column in columns]
+        return [*(f"{row} & {column}" for row in rows for column in columns), UNSEEN]

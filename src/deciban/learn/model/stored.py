@@ -117,7 +117,7 @@ def _bins(term: Term[Bins]) -> dict[str, Any]:
 
 
 def _grid(card: Card, grid: PairGrid) -> tuple[Any, Any]:
-    names = tuple(card.columns[at].name for at in grid.columns)
+    names = tuple(card.grid_names(grid))
     sides = [group.tolist() for group in grid.groups]
     return names, tuple([None if g == side[-1] else g for g in side[:-1]] for side in sides)
 

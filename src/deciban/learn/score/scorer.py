@@ -1,7 +1,7 @@
 """Scoring rows: look up each term's weight, and add."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import polars as pl
@@ -10,29 +10,22 @@ from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import DecibanError, located, quoted
 from deciban.core.names import find_name, list_names, nearest_name
 from deciban.core.notation import Written
-from deciban.core.progress import Progress
 from deciban.core.scale import DB_PER_NAT, softmax
 from deciban.learn.model.bins import Values
 from deciban.learn.model.card import Card
 from deciban.learn.model.points import whole_points
-from deciban.learn.rows.local import table_batches, threaded
 from deciban.learn.score.inputs import REASONS, TEMPER
 from deciban.learn.score.reasons import Reasons
-from deciban.learn.score.unseen import Unseen, UnseenCounter, refuse_lost
-from deciban.tables import Batch, Reading, Table, TableLike, open_table
+from deciban.learn.score.unseen import UnseenCounter
+from deciban.tables import Batch, Table
 from deciban.tables.conventions import Convention
-from deciban.tables.scored import ledger_names, refuse_taken, score_names
+from deciban.tables.scored import ledger_names, score_names
 
 Added: TypeAlias = Floats | Integers | pl.Series
 
 
-class Scores(NamedTuple):
-    added: dict[str, Added]
-    unseen: Unseen
-
-
 class Scorer:
-    """A scorecard with its prior and tempering settled. Call it on a batch."""
+    """A scorecard with its prior and tempering settled."""
 
     def __init__(
         self,
@@ -56,7 +49,7 @@ class Scorer:
             np.ascontiguousarray((weight + overlap).T)
             for weight, overlap in zip(self.weights, self.overlaps, strict=True)
         ]
-        self.unseen, self.allow_unseen = UnseenCounter(card), allow_unseen
+        self.count_unseen, self.allow_unseen = UnseenCounter(card), allow_unseen
         self.points = whole_points(card, self.temper)
         self.reasons = None
         if wanted := REASONS.read(reasons):
@@ -154,30 +147,3 @@ class Scorer:
             added += [np.full(len(codes[0]), self.prior_db[at]), *self.lines(codes, at)]
             added += self.point_lines(codes)
         return dict(zip(self.names, added, strict=True))
-
-    def __call__(self, batch: Batch) -> Scores:
-        codes = self.codes(batch)
-        return Scores(self.added(codes), self.unseen(codes))
-
-    def batches(
-        self, table: Table, columns: list[str] | None, progress: Progress | None
-    ) -> Iterator[tuple[Batch, Scores]]:
-        """The last is held back if a main column proves to be lost, so no output is complete."""
-        unseen = Unseen()
-        held: list[tuple[Batch, Scores]] = []
-        for batch, scores in threaded(lambda b: (b, self(b)), table_batches(table, columns)):
-            if progress:
-                progress(batch.done, "Scoring")
-            yield from held
-            unseen, held = unseen + scores.unseen, [(batch, scores)]
-        if unseen.rows and not self.allow_unseen:
-            refuse_lost(self.card, unseen, table.name)
-        yield from held
-
-    def open(self, source: TableLike, reading: Reading) -> tuple[Table, list[str]]:
-        """A table that this model can score, and the columns that it reads."""
-        table = open_table(source, keep_empty_rows=True, **reading)
-        needed = self.expect(table)
-        with located(file=table.name):
-            refuse_taken(self.names, table.columns)
-        return table, needed

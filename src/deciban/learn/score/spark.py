@@ -9,12 +9,7 @@ import pyarrow as pa
 from pyspark.sql.types import DoubleType, LongType, StringType, StructField, StructType
 
 from deciban.learn.rows.source import PEEKED_ROWS, NumberedBatch
-from deciban.learn.rows.spark import (
-    ArrowBatches,
-    SparkSource,
-    by_position,
-    without_row,
-)
+from deciban.learn.rows.spark import ArrowBatches, SparkSource, by_position, without_row
 from deciban.learn.score.scorer import Scorer
 from deciban.learn.score.unseen import Unseen, lost_columns, refuse_lost
 from deciban.tables import TableLike, open_table
@@ -27,8 +22,7 @@ def score_spark(scorer: Scorer, frame: Any) -> TableLike:
     """The frame with the scorer's columns added, lazily, after a look at its first rows."""
     names = list(frame.columns)
     needed = {name: names.index(name) for name in scorer.check(names)}
-    added = {name.lower() for name in scorer.names}  # Spark ignores the case of names
-    taken = {name.lower() for name in names} & added
+    taken = {name.lower() for name in names}  # Spark ignores the case of names
     refuse_taken(scorer.names, [name for name in scorer.names if name.lower() in taken])
     plain = by_position(frame)
     if not scorer.allow_unseen and not frame.isStreaming:
@@ -56,7 +50,7 @@ def _refuse_lost(scorer: Scorer, frame: Any, needed: list[str]) -> None:
 
 
 def _unseen(scorer: Scorer, part: NumberedBatch) -> Unseen:
-    return scorer.unseen(scorer.codes(part.batch))
+    return scorer.count_unseen(scorer.codes(part.batch))
 
 
 def _scored(
@@ -67,7 +61,7 @@ def _scored(
         with without_row():
             table = open_table(own, keep_empty_rows=True, totals="keep")
             scorer.expect(table)
-            added = scorer(table.read()).added
+            added = scorer.added(scorer.codes(table.read()))
         for at, values in enumerate(added.values()):
             is_text = isinstance(values, pl.Series)
             column = pl.Series(values).to_arrow().cast(pa.string()) if is_text else pa.array(values)

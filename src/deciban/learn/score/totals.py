@@ -1,48 +1,62 @@
 """Scoring a whole table, batch by batch: into memory, into a file, or into a list."""
 
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 import polars as pl
 
-from deciban.core.arrays import Floats
 from deciban.core.errors import located
 from deciban.core.progress import Progress
-from deciban.learn.score.scorer import Added, Scorer, Scores
-from deciban.learn.score.unseen import Unseen
-from deciban.tables import Batch, Reading, TableLike
-from deciban.tables.scored import check_listable
+from deciban.learn.rows.local import table_batches, threaded
+from deciban.learn.score.scorer import Added, Scorer
+from deciban.learn.score.unseen import Unseen, refuse_lost
+from deciban.tables import Batch, Reading, TableLike, open_table
+from deciban.tables.scored import refuse_taken
 
 WIDEST_DB = 100
 
-
-@dataclass(frozen=True)
-class ScoreTotals:
-    scorer: Scorer
-    rows: int
-    expected: Floats  # cases of each class
-    histogram: Floats  # of `db`, by whole deciban from −WIDEST_DB
-    unseen: Counter[str]
-    notes: list[str]
-    listed: list[dict[str, Any]] | None = None
+ScoredPart: TypeAlias = tuple[Batch, dict[str, Added]]
 
 
-def with_scores(
-    scorer: Scorer, source: TableLike, reading: Reading, progress: Progress | None
-) -> tuple[TableLike, Counter[str]]:
-    """The table with its scores, and the rows that have an unseen value in each column."""
-    table, needed = scorer.open(source, reading)
-    parts = [scores for _, scores in scorer.batches(table, needed, progress)]
-    parts = parts or [_no_scores(scorer)]
-    added = {name: _joined([part.added[name] for part in parts]) for name in scorer.names}
-    return table.with_columns(added), sum((part.unseen.rows for part in parts), Counter[str]())
+class ScoringPass:
+    """One pass over a table that this model can score."""
 
+    def __init__(
+        self, scorer: Scorer, source: TableLike, reading: Reading, progress: Progress | None
+    ) -> None:
+        self.scorer, self.progress = scorer, progress
+        self.table = open_table(source, keep_empty_rows=True, **reading)
+        self.needed = scorer.expect(self.table)
+        with located(file=self.table.name):
+            refuse_taken(scorer.names, self.table.columns)
+        self.unseen: dict[str, int] = {}
+        """By column, the rows whose value weighed nothing, once the pass is over."""
 
-def _no_scores(scorer: Scorer) -> Scores:
-    return Scores(scorer.added([np.empty(0, np.intp)] * len(scorer.card.terms)), Unseen())
+    def parts(self, columns: list[str] | None) -> Iterator[ScoredPart]:
+        """The last is held back if a main column proves to be lost, so no output is complete."""
+        card, held = self.scorer.card, list[ScoredPart]()
+        unseen = np.zeros((2, len(card.columns)), np.int64)
+        for batch, added, own in threaded(self._scored, table_batches(self.table, columns)):
+            if self.progress:
+                self.progress(batch.done, "Scoring")
+            yield from held
+            unseen, held = unseen + own, [(batch, added)]
+        counts = zip(card.columns, unseen[0].tolist(), strict=True)
+        self.unseen = {term.name: rows for term, rows in counts if rows}
+        if self.unseen and not self.scorer.allow_unseen:
+            refuse_lost(card, unseen, self.table.name)
+        yield from held
+
+    def _scored(self, batch: Batch) -> tuple[Batch, dict[str, Added], Unseen]:
+        codes = self.scorer.codes(batch)
+        return batch, self.scorer.added(codes), self.scorer.count_unseen(codes)
+
+    def with_scores(self) -> TableLike:
+        scorer, parts = self.scorer, [added for _, added in self.parts(self.needed)]
+        parts = parts or [scorer.added([np.empty(0, np.intp)] * len(scorer.card.terms))]
+        added = {name: _joined([part[name] for part in parts]) for name in scorer.names}
+        return cast(TableLike, self.table.with_columns(added))
 
 
 def _joined(parts: list[Any]) -> Added:
@@ -51,39 +65,21 @@ def _joined(parts: list[Any]) -> Added:
     return pl.concat(parts) if isinstance(parts[0], pl.Series) else np.concatenate(parts)
 
 
-class ScoringPass:
-    """One pass over a table, which keeps totals of the batches that it has given."""
+class ScoreTotals:
+    def __init__(self, scorer: Scorer) -> None:
+        self.scorer, self.rows = scorer, 0
+        self.expected = np.zeros(len(scorer.card.classes))  # cases of each class
+        self.histogram = np.zeros(2 * WIDEST_DB)  # of `db`, by whole deciban from −WIDEST_DB
+        self.unseen, self.notes = dict[str, int](), list[str]()
+        self.listed: list[dict[str, Any]] | None = None
 
-    def __init__(
-        self, scorer: Scorer, source: TableLike, reading: Reading, progress: Progress | None
-    ) -> None:
-        self.scorer, self.progress = scorer, progress
-        self.table, self.needed = scorer.open(source, reading)
-        self.rows, self.unseen = 0, Counter[str]()
-        self.expected, self.histogram = np.zeros(len(scorer.card.classes)), np.zeros(2 * WIDEST_DB)
-
-    def parts(self, columns: list[str] | None = None) -> Iterator[tuple[Batch, dict[str, Added]]]:
-        for batch, scores in self.scorer.batches(self.table, columns, self.progress):
+    def counted(self, scoring: ScoringPass, columns: list[str] | None) -> Iterator[ScoredPart]:
+        """The parts of a pass, each of which is added to these totals."""
+        for batch, added in scoring.parts(columns):
+            *chances, db = map(np.asarray, list(added.values())[: len(self.expected) + 1])
             self.rows += batch.rows
-            self._add(scores)
-            yield batch, scores.added
-
-    def _add(self, scores: Scores) -> None:
-        *chances, db = map(np.asarray, list(scores.added.values())[: len(self.expected) + 1])
-        self.expected += [own.sum() for own in chances]
-        cell = np.clip(db + WIDEST_DB, 0, len(self.histogram) - 1).astype(np.intp)
-        self.histogram += np.bincount(cell, minlength=len(self.histogram))
-        self.unseen += scores.unseen.rows
-
-    def listed(self) -> list[dict[str, Any]]:
-        """Every row's added columns."""
-        listed: list[dict[str, Any]] = []
-        for _, added in self.parts(self.needed):
-            with located(file=self.table.name):
-                check_listable(self.rows)
-            listed += pl.DataFrame(added).to_dicts()
-        return listed
-
-    def totals(self, listed: list[dict[str, Any]] | None = None) -> ScoreTotals:
-        sums = self.rows, self.expected, self.histogram, self.unseen
-        return ScoreTotals(self.scorer, *sums, self.table.notes, listed)
+            self.expected += [own.sum() for own in chances]
+            cell = np.clip(db + WIDEST_DB, 0, len(self.histogram) - 1).astype(np.intp)
+            self.histogram += np.bincount(cell, minlength=len(self.histogram))
+            yield batch, added
+        self.unseen, self.notes = scoring.unseen, scoring.table.notes

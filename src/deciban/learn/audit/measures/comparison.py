@@ -43,6 +43,11 @@ def _sandwich(value: float, variance: float) -> Estimate:
     return Estimate.around(value, value - half, value + half, "sandwich")
 
 
+def _softplus(nats: Floats) -> Floats:
+    """log(1 + exp(nats)), several times as fast as `logaddexp`."""
+    return np.asarray(np.maximum(nats, 0) + np.log1p(np.exp(-np.abs(nats))))
+
+
 class Sampling(NamedTuple):
     """How far the rows fall short of being so many independent cases."""
 
@@ -93,8 +98,12 @@ class ClassComparison:
         return ranked(self.when_false, self.when_true)
 
     @cached_property
-    def ranking(self) -> Ranking:
-        return self.cases.balanced()
+    def _both(self) -> Floats:
+        return self.cases.negative + self.cases.positive
+
+    @property
+    def _most_groups(self) -> int:
+        return int(np.clip(self.sizes.min() / CASES_A_GROUP, 3, MOST_GROUPS))
 
     @cached_property
     def sizes(self) -> Floats:
@@ -123,7 +132,7 @@ class ClassComparison:
     def cllr(self) -> float:
         """The mean surprise at the truth, in bits, starting from even odds."""
         costs = (
-            own.mean(np.logaddexp(0, sign * own.db / DB_PER_NAT))
+            own.mean(_softplus(sign * own.db / DB_PER_NAT))
             for own, sign in ((self.when_true, -1), (self.when_false, 1))
         )
         return sum(costs) / math.log(4)
@@ -131,7 +140,7 @@ class ClassComparison:
     @cached_property
     def cllr_min(self) -> float:
         """Cllr after the best recalibration that keeps the weights in order."""
-        shares = self.ranking.pooled()
+        shares = self.cases.pooled()
         filled = shares > 0
         cost = shares[filled] @ (log(shares.sum(axis=0)) - log(shares))[filled] / math.log(4)
         return min(float(cost), self.cllr)
@@ -166,13 +175,11 @@ class ClassComparison:
     def beyond_bounds(self) -> float:
         """The share of all cases whose weights lie outside those bounds."""
         (low, high), db = self.bounds_db, self.cases.scores * DB_PER_NAT
-        both = self.cases.negative + self.cases.positive
-        return float(both[(db < low - 1e-9) | (db > high + 1e-9)].sum() / both.sum())
+        return float(self._both[(db < low - 1e-9) | (db > high + 1e-9)].sum() / self._both.sum())
 
     def chance_groups(self, prior_db: float) -> list[ChanceGroup]:
         """Cases in order of their chance, in up to ten groups of about equal size."""
-        cases, both = self.cases, self.cases.negative + self.cases.positive
-        group = cases.groups(int(np.clip(self.sizes.min() / CASES_A_GROUP, 3, MOST_GROUPS)))
+        cases, both, group = self.cases, self._both, self.cases.groups(self._most_groups)
         totals, size = sum_by(group, both), self.sizes.sum() / both.sum()
         expected = sum_by(group, both * self._chances(prior_db)) / totals
         observed = sum_by(group, cases.positive) / totals
@@ -183,12 +190,12 @@ class ClassComparison:
             for total, stated, seen in np.array([totals, expected, observed]).T.tolist()
         ]
 
-    def _chances(self, prior_db: float) -> Floats:
-        return np.asarray((1 + np.tanh((self.cases.scores + prior_db / DB_PER_NAT) / 2)) / 2)
+    def _chances(self, prior_db: float, temper: float = 1) -> Floats:
+        nats = temper * self.cases.scores + prior_db / DB_PER_NAT
+        return np.asarray((1 + np.tanh(nats / 2)) / 2)
 
     def mean_chance(self, prior_db: float) -> float:
-        both = self.cases.negative + self.cases.positive
-        return float(both @ self._chances(prior_db) / both.sum())
+        return float(self._both @ self._chances(prior_db) / self._both.sum())
 
     @property
     def expected_db(self) -> tuple[float, float]:
@@ -204,8 +211,8 @@ class ClassComparison:
     @cached_property
     def finite(self) -> Ranking:
         """Certainty that proved right is the same however it is tempered."""
-        kept = np.isfinite(self.ranking.scores)
-        return Ranking(self.ranking.scores[kept], *self.ranking.shares[:, kept])
+        kept = np.isfinite(self.cases.scores)
+        return Ranking(self.cases.scores[kept], *self.cases.shares[:, kept])
 
     @cached_property
     def recalibration(self) -> tuple[Estimate, Estimate]:
@@ -229,12 +236,11 @@ class ClassComparison:
 
     def best_prior_db(self, temper: float) -> float:
         """The prior at which the chances add up to the cases that there are."""
-        both, nats = self.cases.negative + self.cases.positive, temper * self.cases.scores
 
-        def excess(prior: float) -> float:
-            return float(both @ (1 + np.tanh((nats + prior) / 2)) / 2) - self.when_true.total
+        def excess(prior_db: float) -> float:
+            return float(self._both @ self._chances(prior_db, temper)) - self.when_true.total
 
-        return root(excess, math.log(self.when_true.total / self.when_false.total), 1) * DB_PER_NAT
+        return root(excess, self.observed_db, DB_PER_NAT)
 
     def variance(self, influence: Floats) -> float:
         """Of the sum of the two classes' means of a quantity given at each finite weight."""
@@ -248,10 +254,9 @@ class ClassComparison:
         finite = self.finite
         if not len(finite.scores):
             return CalibrationGroups(*np.empty((3, 0)))
-        group = finite.groups(int(np.clip(self.sizes.min() / CASES_A_GROUP, 3, MOST_GROUPS)))
-        both = finite.negative + finite.positive
+        group, logs = finite.groups(self._most_groups), log(finite.negative + finite.positive)
         cases = np.array([sum_by(group, own) for own in (finite.negative, finite.positive)])
-        stated = [_log_sums(group, log(both) - np.logaddexp(0, s * finite.scores)) for s in (1, -1)]
+        stated = [_log_sums(group, logs - _softplus(s * finite.scores)) for s in (1, -1)]
         with np.errstate(divide="ignore"):
             variance = (np.maximum(1 - cases, 0) / cases / self.sizes[:, None]).sum(axis=0)
         nats = stated[1] - stated[0], log(cases[1]) - log(cases[0]), np.sqrt(variance)
@@ -259,7 +264,8 @@ class ClassComparison:
 
 
 def _log_sums(group: Integers, logs: Floats) -> Floats:
-    return np.logaddexp.reduceat(logs, np.flatnonzero(np.diff(group, prepend=-1)))
+    largest = np.maximum.reduceat(logs, np.flatnonzero(np.diff(group, prepend=-1)))
+    return np.asarray(largest + np.log(sum_by(group, np.exp(logs - largest.take(group)))))
 
 
 def best_temper(comparisons: Sequence[ClassComparison]) -> Estimate:

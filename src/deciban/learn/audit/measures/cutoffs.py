@@ -1,6 +1,7 @@
 """What refusing the riskiest cases would do: acceptance against the bad rate."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -34,17 +35,16 @@ def weight_cutoffs(ranking: Ranking, prior_db: float) -> list[Cutoff]:
     """`ranking` holds counts of cases, by their weight of evidence."""
     return [
         Cutoff(db, db_to_probability(db + prior_db), None, *shares)
-        for _, db, shares in _cuts(ranking)
+        for _, db, *shares in _cuts(ranking)
     ]
 
 
 def points_cutoffs(ranking: Ranking, direction: int, line: PointsLine | None) -> list[Cutoff]:
     """`ranking` is of points in place of decibans, times the `direction` in which risk rises."""
     cutoffs = []
-    for last, middle, shares in _cuts(ranking):
+    for last, middle, *shares in _cuts(ranking):
         chance = db_to_probability(line.db(direction * middle)) if line else math.nan
-        points = float(f"{direction * last:.12g}") + 0.0
-        cutoffs.append(Cutoff(math.nan, chance, points, *shares))
+        cutoffs.append(Cutoff(math.nan, chance, float(f"{direction * last:.12g}") + 0.0, *shares))
     return cutoffs
 
 
@@ -52,7 +52,7 @@ def band_cutoffs(spread: ScoreSpread, prior_db: float, line: PointsLine | None) 
     """From the bands that a model keeps. A cut lies on the edge of one."""
     edges, places = [*spread.edges_db, math.inf], np.arange(len(spread.negative)) / DB_PER_NAT
     cutoffs = []
-    for last, _, shares in _cuts(Ranking(places, *np.array([spread.negative, spread.positive]))):
+    for last, _, *shares in _cuts(Ranking(places, *np.array([spread.negative, spread.positive]))):
         db, points = edges[round(last)], None
         if line and math.isfinite(db):
             points = line.direction * math.floor(line.direction * line.total(db + prior_db))
@@ -60,29 +60,19 @@ def band_cutoffs(spread: ScoreSpread, prior_db: float, line: PointsLine | None) 
     return cutoffs
 
 
-def _cuts(ranking: Ranking) -> list[tuple[float, float, tuple[float, float, float, float]]]:
+def _cuts(ranking: Ranking) -> Iterator[list[float]]:
     """The last score accepted, the cut, and its shares. Cases that tie stay together."""
     filled = ranking.negative + ranking.positive > 0
     scores = ranking.scores[filled] * DB_PER_NAT
-    good, bad = np.cumsum([ranking.negative[filled], ranking.positive[filled]], axis=1)
+    good, bad = (own[filled].cumsum() for own in (ranking.negative, ranking.positive))
     accepted = (good + bad) / (good[-1] + bad[-1])
-    if len(accepted) > 2 * len(ACCEPTANCES):
-        places = sorted({int(np.abs(accepted - own).argmin()) for own in ACCEPTANCES})
-    else:
-        places = list(range(len(accepted)))
-    return [
-        (
-            float(scores[at]),
-            _between(*scores[at : at + 2].tolist()) if at + 1 < len(accepted) else math.inf,
-            (
-                float(accepted[at]),
-                float(bad[at] / (good[at] + bad[at])),
-                float(1 - bad[at] / bad[-1]),
-                float(1 - good[at] / good[-1]),
-            ),
-        )
-        for at in places
-    ]
+    nearest = sorted({int(np.abs(accepted - own).argmin()) for own in ACCEPTANCES})
+    for at in nearest if len(accepted) > 2 * len(ACCEPTANCES) else range(len(accepted)):
+        cut = _between(*scores[at : at + 2].tolist()) if at + 1 < len(accepted) else math.inf
+        refused = 1 - bad[at] / bad[-1], 1 - good[at] / good[-1]
+        yield [
+            *map(float, (scores[at], cut, accepted[at], bad[at] / (good[at] + bad[at]), *refused))
+        ]
 
 
 def _between(low: float, high: float) -> float:

@@ -31,12 +31,13 @@ class WeightSpread:
     @classmethod
     def of(cls, db: Floats, counts: Floats | None, most: int = MOST_CELLS) -> "WeightSpread":
         if counts is None:
-            db, counts = np.sort(db), np.ones(len(db))
+            db, squares = np.sort(db), float(len(db))
         else:
             order = np.argsort(db)
-            db, counts = db[order], counts[order]
-        keys = _flip((db + 0.0).view(np.int64))  # adding 0 turns −0 into 0
-        return cls(keys, counts, counts * db, float(counts @ counts), 0, most)._gathered()
+            db, counts, squares = db[order], counts[order], float(counts @ counts)
+        db += 0.0  # turns −0 into 0
+        sums = db if counts is None else counts * db
+        return cls._gathered(_flip(db.view(np.int64)), counts, sums, squares, 0, most)
 
     def __add__(self, other: "WeightSpread") -> "WeightSpread":
         dropped = max(self.dropped, other.dropped)
@@ -45,19 +46,39 @@ class WeightSpread:
         counts = np.concatenate([self.counts, other.counts])[order]
         sums = np.concatenate([self.sums, other.sums])[order]
         squares = self.squares + other.squares
-        return WeightSpread(keys[order], counts, sums, squares, dropped, self.most)._gathered()
+        return self._gathered(keys[order], counts, sums, squares, dropped, self.most)
 
     def _keys(self, dropped: int) -> Integers:
         return self.keys >> (dropped - self.dropped)
 
-    def _gathered(self) -> "WeightSpread":
-        changes, more = (self.keys[1:] ^ self.keys[:-1]).view(np.uint64), 0
-        if np.count_nonzero(changes) >= self.most:
-            more = int(np.partition(changes, -self.most)[-self.most]).bit_length()
-        starts = np.append(0, np.flatnonzero(changes >> np.uint64(more)) + 1)
-        counts, sums = (np.add.reduceat(own, starts) for own in (self.counts, self.sums))
-        keys = self.keys[starts] >> more
-        return WeightSpread(keys, counts, sums, self.squares, self.dropped + more, self.most)
+    @classmethod
+    def _gathered(
+        cls,
+        keys: Integers,
+        counts: Floats | None,
+        sums: Floats,
+        squares: float,
+        dropped: int,
+        most: int,
+    ) -> "WeightSpread":
+        """From rising keys that may repeat. With no counts, each is one case."""
+        changes, more = (keys[1:] ^ keys[:-1]).view(np.uint64), 0
+        if np.count_nonzero(changes) >= most:
+            more = int(np.partition(changes, -most)[-most]).bit_length()
+        starts = np.append(0, np.flatnonzero(changes > np.uint64(2**more - 1)) + 1)
+        cases = (
+            np.diff(starts, append=len(keys) + 0.0)
+            if counts is None
+            else np.add.reduceat(counts, starts)
+        )
+        return cls(
+            keys[starts] >> more,
+            cases,
+            np.add.reduceat(sums, starts),
+            squares,
+            dropped + more,
+            most,
+        )
 
     @cached_property
     def db(self) -> Floats:
@@ -75,7 +96,10 @@ class WeightSpread:
 
 def _flip(bits: Integers) -> Integers:
     """Between the bits of floats and whole numbers that sort as the floats do."""
-    return bits ^ ((bits >> 63) & _ALL_BUT_SIGN)
+    flipped = bits >> 63
+    flipped &= _ALL_BUT_SIGN
+    flipped ^= bits
+    return flipped
 
 
 def ranked(negative: WeightSpread, positive: WeightSpread) -> Ranking:

@@ -15,34 +15,23 @@ _LISTS = "calibration", "chances", "drift", "cutoffs", "net_benefit"
 
 def data(audit: Appraisal) -> dict[str, Any]:
     pairs = [_pair(own, bool(audit.weighed)) for own in audit.comparisons]
-    first, line = pairs[0] if len(pairs) == 1 else {}, audit.points.line if audit.points else None
+    line = audit.points.line if audit.points else None
     return {
         **(pairs[0] if pairs else {}),
-        "cllr": audit.cllr,
-        "cllr_min": audit.cllr_min,
-        "auc": audit.auc,
-        "auc_interval": first.get("auc_interval"),
-        "gini": audit.gini,
-        "gini_interval": first.get("gini_interval"),
-        "ks": audit.ks,
+        **_summary(audit),
         "temper": audit.temper,
         "temper_interval": audit.temper_interval if audit.best_factor.interval else None,
-        "rows": audit.rows,
         "left_out": dict(audit.left_out),
-        "cases": audit.cases,
         "sampling": audit.sampling._asdict(),
-        "base_rates": {name: own._asdict() for name, own in audit.base_rates.items()},
         "pairs": pairs if len(pairs) > 1 else [],
-        "drifted": audit.drifted,
         "drift": [own._asdict() for own in audit.drift],
-        "score_psi": audit.score_psi,
         "score_drift": audit.score_drift._asdict() if audit.score_drift else None,
         "cutoffs": [own._asdict() for own in audit.cutoffs],
         "chances": [own._asdict() for own in audit.chances],
         "net_benefit": _net_benefit(audit),
         "points_scale": line._asdict() if line else None,
         "by": audit.by,
-        "groups": {label: _group(own) for label, own in audit.groups.items()},
+        "groups": {label: _summary(own) for label, own in audit.groups.items()},
         "notes": list(audit.notes),
     }
 
@@ -70,7 +59,8 @@ def _flat(row: dict[str, Any], without: str) -> dict[str, Any]:
     return {name: value for name, value in row.items() if name != without}
 
 
-def _group(audit: Appraisal) -> dict[str, Any]:
+def _summary(audit: Appraisal) -> dict[str, Any]:
+    """What the whole table and each of its groups both have."""
     only = audit.comparisons[0] if len(audit.comparisons) == 1 else None
     return {
         "rows": audit.rows,

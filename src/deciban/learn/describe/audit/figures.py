@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from deciban.core import formatting as fmt
-from deciban.core.arrays import Floats, Integers
+from deciban.core.arrays import Floats
 from deciban.core.scale import Z95
 from deciban.learn.audit.appraisal import Appraisal
 from deciban.learn.audit.measures.comparison import ChanceGroup, ClassComparison
@@ -15,32 +15,22 @@ from deciban.learn.audit.measures.cutoffs import Cutoff
 from deciban.learn.audit.measures.drift import DRIFTED_PSI, Drift
 from deciban.learn.audit.measures.spread import WeightSpread
 from deciban.learn.describe.audit.advice import heading
+from deciban.learn.describe.model_figures import with_diagonal
 from deciban.learn.model.bins import NumberBins
 from deciban.learn.model.card import Card
 from deciban.learn.model.points import whole_points
-from deciban.report import Figure, charts, palette
+from deciban.report import Figure, charts
 from deciban.report.charts import Axis
 from deciban.report.figures import draw
 from deciban.stats import roc
 
-MOST_POINTS = 400
+MOST_POINTS = 200
 MOST_BARS = 30
-SQUARE = 340
 
 
 def figures(audit: Appraisal) -> list[Figure]:
     """The best first: for a forensic system its calibration, for a lender its decisions."""
-    drawn = []
-    if audit.comparisons:
-        own = audit.comparisons[0]
-        own = replace(own, name=heading(audit, own.name), rival=heading(audit, own.rival))
-        drawn = _of_weights(own, audit.form == "weights") if audit.weighed else []
-        drawn.insert(2 if audit.form == "weights" else 1, _roc_figure(own))
-        at = len(drawn) if audit.form == "weights" else 2
-        drawn[at:at] = _of_decisions(audit, own.name)
-        if audit.chances:  # a change of population moves the weights, but not the chances
-            drawn[0] = drawn[0]._replace(in_report=False)
-            drawn = [_chances_figure(audit.chances, own.name), *drawn[1:], drawn[0]]
+    drawn = _of_outcomes(audit) if audit.comparisons else []
     if any(group.comparisons for group in audit.groups.values()):
         words = f"The Gini in each group of {audit.by}, with its 95% interval."
         drawn.append(Figure("groups", f"By {audit.by}", words, partial(_groups, audit)))
@@ -62,6 +52,22 @@ def figures(audit: Appraisal) -> list[Figure]:
             Figure("drift", "Drift since the fit", words, draw_drift),
         )
     return drawn
+
+
+def _of_outcomes(audit: Appraisal) -> list[Figure]:
+    own = audit.comparisons[0]
+    own = replace(own, name=heading(audit, own.name), rival=heading(audit, own.rival))
+    curve, decisions = _roc_figure(own), _of_decisions(audit, own.name)
+    if not audit.weighed:
+        return [curve, *decisions]
+    calibration, tippett, *others = _of_weights(own, audit.form == "weights")
+    if audit.form == "weights":
+        return [calibration, tippett, curve, *others, *decisions]
+    rest = [curve, *decisions, tippett, *others]
+    if not audit.chances:
+        return [calibration, *rest]
+    # A change of population moves the weights, but not the chances.
+    return [_chances_figure(audit.chances, own.name), *rest, calibration._replace(in_report=False)]
 
 
 def _of_weights(own: ClassComparison, in_report: bool) -> list[Figure]:
@@ -106,17 +112,11 @@ def _of_weights(own: ClassComparison, in_report: bool) -> list[Figure]:
 
 def _chances_figure(groups: Sequence[ChanceGroup], positive: str) -> Figure:
     def picture() -> str:
-        stated, seen, low, high = np.array(
-            [(g.expected, g.observed, *g.interval) for g in groups]
-        ).T
+        rows = [(own.expected, own.observed, *own.interval) for own in groups]
+        stated, seen, low, high = np.transpose(rows)
         ends = 0, min(1.0, 1.08 * max(stated.max(), high.max()))
-        layers = [
-            charts.line(ends, ends, colour=palette.MUTED, dashed=True),
-            charts.segments(stated, low, stated, high),
-            charts.points(stated, seen),
-        ]
-        x, y = (Axis(own, ends, percent=True) for own in ("Stated chance", "Observed share"))
-        return charts.svg(charts.plot(layers, x, y, width=SQUARE, height=SQUARE))
+        layers = [charts.segments(stated, low, stated, high), charts.points(stated, seen)]
+        return with_diagonal(layers, ("Stated chance", "Observed share"), ends)
 
     words = (
         f"The share of {fmt.named(positive)} in groups of cases against their mean chance, with "
@@ -126,11 +126,16 @@ def _chances_figure(groups: Sequence[ChanceGroup], positive: str) -> Figure:
 
 
 def _roc_figure(own: ClassComparison) -> Figure:
+    def picture() -> str:
+        x, y = (f"Truly {name}, and above the cut" for name in (own.rival, own.name))
+        curve = charts.line(*roc.curve(own.cases.tally, higher=True))
+        return with_diagonal([curve], (x, y), (-0.01, 1.01))
+
     words = (
         f"The share of {fmt.named(own.name)} cases above each cut, against that of "
         f"{fmt.named(own.rival)} cases. The area under the curve is {own.auc.value:.3f}."
     )
-    return Figure("roc", "ROC curve", words, partial(_roc, own))
+    return Figure("roc", "ROC curve", words, picture)
 
 
 def _of_decisions(audit: Appraisal, positive: str) -> list[Figure]:
@@ -211,7 +216,6 @@ def _calibration(own: ClassComparison) -> str:
     low, high = (observed[mixed] + sign * Z95 * error[mixed] for sign in (-1, 1))
     domain = _domain(np.concatenate([stated, low, high]))
     layers = [
-        charts.line(domain, domain, colour=palette.MUTED, dashed=True),
         charts.segments(stated[mixed], low, stated[mixed], high),
         charts.points(stated[mixed], observed[mixed]),
     ]
@@ -219,21 +223,15 @@ def _calibration(own: ClassComparison) -> str:
         if (pure := observed == (np.inf if end else -np.inf)).any():
             edge = np.full(pure.sum(), domain[end])
             layers.append(charts.points(stated[pure], edge, f"All {name}", shape=f"triangle-{way}"))
-    axes = Axis(f"Stated weight for {own.name} (db)", domain), Axis("Observed weight (db)", domain)
-    return charts.svg(charts.plot(layers, *axes, width=SQUARE, height=SQUARE))
-
-
-def _thinned(rising: Floats) -> Integers:
-    """Enough places along a rising curve to draw it, with the point before each jump."""
-    if len(rising) <= MOST_POINTS:
-        return np.arange(len(rising))
-    found = np.searchsorted(rising, np.linspace(rising[0], rising[-1], MOST_POINTS // 2))
-    return np.unique(np.clip([*found, *(found - 1), len(rising)], 0, len(rising) - 1))
+    titles = f"Stated weight for {own.name} (db)", "Observed weight (db)"
+    return with_diagonal(layers, titles, domain, percent=False)
 
 
 def _steps(spread: WeightSpread) -> tuple[Floats, Floats]:
+    """Enough of the weights to draw the share above each, with the one before each jump."""
     below = np.cumsum(spread.counts) / spread.total
-    shown = _thinned(below)
+    found = below.searchsorted(np.linspace(below[0], below[-1], MOST_POINTS))
+    shown = np.unique(np.clip([*found, *(found - 1), len(below)], 0, len(below) - 1))
     return spread.db[shown], 1 - below[shown]
 
 
@@ -249,17 +247,6 @@ def _tippett(own: ClassComparison) -> str:
     x = Axis(f"Weight for {own.name} (db)", (low, high))
     y = Axis("Cases that weigh at least this", (-0.01, 1.01), percent=True)
     return charts.svg(charts.plot([*layers, charts.rule(x=0)], x, y))
-
-
-def _roc(own: ClassComparison) -> str:
-    false, true = roc.curve(own.cases.tally, higher=True)
-    diagonal = charts.line([0, 1], [0, 1], colour=palette.MUTED, dashed=True)
-    x, y = (
-        Axis(f"Truly {name}, and above the cut", (-0.01, 1.01), percent=True)
-        for name in (own.rival, own.name)
-    )
-    layers = [diagonal, charts.line(false, true)]
-    return charts.svg(charts.plot(layers, x, y, width=SQUARE, height=SQUARE))
 
 
 def _drift(drifts: Sequence[Drift], has_classes: bool) -> str:

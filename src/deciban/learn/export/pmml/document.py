@@ -79,7 +79,7 @@ class _Model:
         """Each term's entry in its table, whose rows carry their labels for a reader."""
         lines: list[Expression] = []
         for name, term, table in zip(self.bins, self.card.terms, tables, strict=True):
-            labels, values = [*self.card.bin_labels(term.bins), "(unseen)"], table.tolist()
+            labels, values = self.card.code_labels(term.bins), table.tolist()
             rows = zip(range(len(values)), values, labels, strict=True)
             lines.append(look_up(name, rows, type(values[0])))
         return lines

@@ -70,7 +70,9 @@ def _by_moment(x: str, bins: LevelBins, engine: Engine) -> list[Fragment]:
     if not codes:
         return []
     found = enclosed("coalesce(", [engine.match(engine.as_days(x, ""), codes), str(bins.size)])
-    return [case([f"WHEN {x} IS NOT NULL AND {engine.is_moment(x)} THEN", indented(found)])]
+    return [
+        case([f"WHEN {x} IS NOT NULL AND {engine.has_type.moment.format(x)} THEN", indented(found)])
+    ]
 
 
 def _days_named(level: str) -> float | None:
@@ -91,7 +93,7 @@ def _by_value(x: str, bins: LevelBins, engine: Engine) -> list[Fragment]:
         for level, code in [*bins.code_of_key.items(), *bins.code_of.items()]
         if level and (value := _value_named(level)) is not None
     }
-    test = engine.is_fractional(x)
+    test = engine.has_type.fractional.format(x)
     if codes:
         test += f" OR {engine.is_whole_with_point(engine.trimmed(engine.as_text(x)))}"
     if engine.has_nan:

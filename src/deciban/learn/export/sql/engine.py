@@ -12,6 +12,7 @@ from deciban.learn.export.sql.layout import (
     case,
     enclosed,
     inline,
+    lines,
     short_number,
 )
 from deciban.learn.export.values import ascii_lower
@@ -24,6 +25,7 @@ SPACE_RANGES = [
 SPACES = [code for ends in SPACE_RANGES for code in range(ends[0], ends[-1] + 1)]
 MICROSECONDS_A_DAY = "8.64e10"
 DAY_LED = "^([0-9][0-9]?)[-/.]([0-9][0-9]?)[-/.]([0-9]+)(.*)$"
+WITH_ZONE = ".*:[0-9.]+ ?(Z|UTC|[-+][0-9:]+)$"
 WHOLE_WITH_POINT = "^-?(0|[1-9][0-9]*)[.]0+$"
 
 
@@ -36,10 +38,20 @@ class Lateral(NamedTuple):
     results: list[str]
 
 
+class TypeTests(NamedTuple):
+    """Each is filled in with a column."""
+
+    text: str
+    moment: str  # any timestamp
+    fractional: str  # a float or a decimal
+    zoned: str = ""
+
+
 class Engine(ABC):
     """Methods take and give SQL text. `x` is a column of the user's table, of unknown type."""
 
     title: ClassVar[str]
+    has_type: ClassVar[TypeTests]
     aliases: ClassVar[tuple[str, ...]] = ()
     has_nan: ClassVar[bool] = True
     double: ClassVar[str] = "DOUBLE"
@@ -52,6 +64,10 @@ class Engine(ABC):
     fence: ClassVar[str] = ""
     """Stops the planner from copying a step's expressions into each place that uses them."""
     MOST_ARGUMENTS = 100
+    _microseconds: ClassVar[tuple[str, str]]
+    """Since 1970, of a time with a zone and of one without."""
+    _interval: ClassVar[str] = "epoch_us(CAST({} AS INTERVAL))"
+    """In microseconds."""
     _code_point: ClassVar[str] = r"\x{{{:X}}}"
     _all_matches: ClassVar[str] = ", 'g'"
     _without_stops: ClassVar[tuple[str, str]] = "rtrim(", ", '.')"
@@ -91,20 +107,22 @@ class Engine(ABC):
         return f"nullif(CAST({x} AS {self.double}), {self.nan})"
 
     def as_days(self, x: str, label: str) -> Fragment:
-        return inline("CAST(", self._microseconds(x), f" AS {self.double}) / {MICROSECONDS_A_DAY}")
-
-    def _microseconds(self, x: str) -> Fragment:
-        raise NotImplementedError
+        """A date or a time that has no zone is in UTC, whatever the session's zone."""
+        text = f"CAST({x} AS {self.text_type})"
+        zoned, naive = (own.format(x=x, text=text) for own in self._microseconds)
+        branch = lines(
+            f"WHEN {self.has_type.zoned.format(x)}",
+            f"  OR {self.has_type.text.format(x)} AND {self._matches(text, WITH_ZONE)}",
+            f"THEN {zoned}",
+        )
+        return inline("CAST(", case([branch], naive), f" AS {self.double}) / {MICROSECONDS_A_DAY}")
 
     def as_duration(self, x: str, label: str) -> Fragment:
         """An interval in days. A column of plain numbers is taken to hold days already."""
         text = f"CAST({x} AS {self.text_type})"
-        days = f"CAST({self._interval_microseconds(text)} AS {self.double}) / {MICROSECONDS_A_DAY}"
+        days = f"CAST({self._interval.format(text)} AS {self.double}) / {MICROSECONDS_A_DAY}"
         is_number = self._matches(text, "^[-+.0-9eE]+$")
         return case([inline(f"WHEN {is_number} THEN ", self.as_number(text, label))], days)
-
-    def _interval_microseconds(self, text: str) -> str:
-        return f"epoch_us(CAST({text} AS INTERVAL))"
 
     def failure(self, complaint: str, x: str) -> str:
         """A number that stops the query instead, with a message that ends in the value."""
@@ -125,20 +143,8 @@ class Engine(ABC):
     def stripped(self, text: str, leading: str) -> str:
         return f"ltrim({text}, '{leading}')"
 
-    @abstractmethod
-    def is_text(self, x: str) -> str:
-        """Whether its type is text."""
-
-    @abstractmethod
-    def is_moment(self, x: str) -> str:
-        """Whether its type is a timestamp."""
-
     def as_text(self, x: str) -> str:
         return f"coalesce(CAST({x} AS {self.text_type}), '')"
-
-    @abstractmethod
-    def is_fractional(self, x: str) -> str:
-        """Whether its type is a float or a decimal."""
 
     def is_whole_with_point(self, text: str) -> str:
         return self._matches(text, WHOLE_WITH_POINT)

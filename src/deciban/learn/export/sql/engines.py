@@ -5,7 +5,7 @@ from string import digits
 
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.names import match_name
-from deciban.learn.export.sql.engine import MICROSECONDS_A_DAY, SPACES, Engine, Lateral
+from deciban.learn.export.sql.engine import MICROSECONDS_A_DAY, SPACES, Engine, Lateral, TypeTests
 from deciban.learn.export.sql.layout import (
     Fragment,
     Sql,
@@ -17,7 +17,6 @@ from deciban.learn.export.sql.layout import (
     short_number,
 )
 
-WITH_ZONE = ".*:[0-9.]+ ?(Z|UTC|[-+][0-9:]+)$"
 CHANGED = "replace(s, substr(c, 1, 1), substr(c, 2))"
 
 
@@ -35,23 +34,13 @@ def _in_turn(text: str, changes: str, find: str) -> Sql:
 class DuckDb(Engine):
     title = "DuckDB"
     without = "EXCLUDE"
-
-    def _microseconds(self, x: str) -> Fragment:
-        zoned = lines(
-            f"WHEN typeof({x}) LIKE '%ZONE'",
-            f"  OR typeof({x}) = 'VARCHAR' AND CAST({x} AS TEXT) ~ '{WITH_ZONE}'",
-            f"THEN epoch_us(CAST({x} AS TIMESTAMPTZ))",
-        )
-        return case([zoned], f"epoch_us(CAST({x} AS TIMESTAMP))")
-
-    def is_text(self, x: str) -> str:
-        return f"typeof({x}) = 'VARCHAR'"
-
-    def is_moment(self, x: str) -> str:
-        return f"typeof({x}) ~ 'TIMESTAMP.*'"
-
-    def is_fractional(self, x: str) -> str:
-        return f"typeof({x}) ~ 'FLOAT|DOUBLE|DECIMAL.*'"
+    has_type = TypeTests(
+        text="typeof({}) = 'VARCHAR'",
+        moment="typeof({}) ~ 'TIMESTAMP.*'",
+        zoned="typeof({}) LIKE '%ZONE'",
+        fractional="typeof({}) ~ 'FLOAT|DOUBLE|DECIMAL.*'",
+    )
+    _microseconds = "epoch_us(CAST({x} AS TIMESTAMPTZ))", "epoch_us(CAST({x} AS TIMESTAMP))"
 
     def _respelt(self, text: str, changes: str) -> Fragment:
         start = f"[{self._removed(text, self._space)}]"
@@ -70,6 +59,17 @@ class Spark(Engine):
     text_type = "STRING"
     quote = "`"
     without = "EXCEPT"
+    has_type = TypeTests(
+        text="typeof({}) = 'string'",
+        moment="typeof({}) RLIKE '^timestamp'",
+        zoned="typeof({}) = 'timestamp'",
+        fractional="typeof({}) RLIKE '^(float|double|decimal)'",
+    )
+    _microseconds = (
+        "unix_micros(CAST({x} AS TIMESTAMP))",
+        "timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST({text} AS TIMESTAMP_NTZ))",
+    )
+    _interval = "CAST(CAST({} AS INTERVAL DAY TO SECOND) AS DECIMAL(20, 6)) * 1000000"
     _all_matches = ""
     _without_stops = "trim(TRAILING '.' FROM ", ")"
 
@@ -87,31 +87,8 @@ class Spark(Engine):
         escaped = text.replace("\\", r"\\").replace("'", r"\'").replace("${", r"$\u007B")
         return f"'{escaped}'"
 
-    def _microseconds(self, x: str) -> Fragment:
-        # The text of a date or a zoneless time is read as UTC, whatever the session's zone.
-        local = f"CAST(CAST({x} AS STRING) AS TIMESTAMP_NTZ)"
-        zoned = lines(
-            f"WHEN typeof({x}) = 'timestamp'",
-            f"  OR typeof({x}) = 'string' AND CAST({x} AS STRING) RLIKE '{WITH_ZONE}'",
-            f"THEN unix_micros(CAST({x} AS TIMESTAMP))",
-        )
-        epoch = "TIMESTAMP_NTZ '1970-01-01 00:00:00'"
-        return case([zoned], f"timestampdiff(MICROSECOND, {epoch}, {local})")
-
-    def is_fractional(self, x: str) -> str:
-        return f"typeof({x}) RLIKE '^(float|double|decimal)'"
-
-    def is_text(self, x: str) -> str:
-        return f"typeof({x}) = 'string'"
-
-    def is_moment(self, x: str) -> str:
-        return f"typeof({x}) RLIKE '^timestamp'"
-
     def _matches(self, text: str, pattern: str) -> str:
         return f"{text} RLIKE '{pattern}'"
-
-    def _interval_microseconds(self, text: str) -> str:
-        return f"CAST(CAST({text} AS INTERVAL DAY TO SECOND) AS DECIMAL(20, 6)) * 1000000"
 
     def failure(self, complaint: str, x: str) -> str:
         return f"raise_error({self.string(complaint)} || CAST({x} AS STRING))"
@@ -136,6 +113,17 @@ class Postgres(Engine):
     aliases = ("postgresql",)
     double = "float8"
     fence = "OFFSET 0"
+    has_type = TypeTests(
+        text="pg_typeof({}) IN ('text', 'varchar', 'bpchar')",
+        moment="pg_typeof({}) IN ('timestamp', 'timestamptz')",
+        zoned="pg_typeof({}) = 'timestamptz'::regtype",
+        fractional="pg_typeof({}) IN ('float4', 'float8', 'numeric')",
+    )
+    _microseconds = (
+        "extract(epoch FROM CAST({text} AS timestamptz)) * 1000000",
+        "extract(epoch FROM CAST({text} AS timestamp)) * 1000000",
+    )
+    _interval = "extract(epoch FROM CAST({} AS interval)) * 1000000"
     _code_point = r"\u{:04X}"
     LONGEST_NAME = 63  # bytes
 
@@ -162,31 +150,11 @@ class Postgres(Engine):
         plain = super()._plain(text)
         return "E" + plain.replace("\\", r"\\") if "\\" in text else plain
 
-    def _microseconds(self, x: str) -> Fragment:
-        text = f"CAST({x} AS TEXT)"
-        zoned = lines(
-            f"WHEN pg_typeof({x}) = 'timestamptz'::regtype OR {text} ~ '{WITH_ZONE}'",
-            f"THEN extract(epoch FROM CAST({text} AS timestamptz)) * 1000000",
-        )
-        return case([zoned], f"extract(epoch FROM CAST({text} AS timestamp)) * 1000000")
-
-    def _interval_microseconds(self, text: str) -> str:
-        return f"extract(epoch FROM CAST({text} AS interval)) * 1000000"
-
     def _group(self, text: str, pattern: str, at: int) -> str:
         return f"(regexp_match({text}, '{pattern}'))[{at}]"
 
-    def is_text(self, x: str) -> str:
-        return f"pg_typeof({x}) IN ('text', 'varchar', 'bpchar')"
-
-    def is_moment(self, x: str) -> str:
-        return f"pg_typeof({x}) IN ('timestamp', 'timestamptz')"
-
     def as_text(self, x: str) -> str:
         return f'{super().as_text(x)} COLLATE "C"'
-
-    def is_fractional(self, x: str) -> str:
-        return f"pg_typeof({x}) IN ('float4', 'float8', 'numeric')"
 
     def _respelt(self, text: str, changes: str) -> Fragment:
         return _in_turn(self._removed(text, self._space), changes, "strpos")
@@ -212,6 +180,11 @@ class Sqlite(Engine):
     double = "REAL"
     least, greatest = "min", "max"
     fence = "LIMIT -1 OFFSET 0"
+    has_type = TypeTests(
+        text="typeof({}) = 'text'",
+        moment="{0} GLOB '[0-9][0-9][0-9][0-9]-*' AND date({0}) IS NOT NULL",
+        fractional="typeof({}) = 'real'",
+    )
 
     def _character(self, code: int) -> str:
         return f"char({code})"
@@ -234,12 +207,6 @@ class Sqlite(Engine):
         whole = [f"CAST({own} AS INTEGER)" for own in parts]
         return test, [*whole, f"ltrim({parts[-1]}, '{digits}')"]
 
-    def is_text(self, x: str) -> str:
-        return f"typeof({x}) = 'text'"
-
-    def is_moment(self, x: str) -> str:
-        return f"{x} GLOB '[0-9][0-9][0-9][0-9]-*' AND date({x}) IS NOT NULL"
-
     def as_number(self, x: str, label: str) -> Fragment:
         branch = f"WHEN {x} = CAST({x} AS NUMERIC) THEN CAST({x} AS REAL)"
         return self._read(x, branch, f"not a number in {label}: ")
@@ -249,14 +216,11 @@ class Sqlite(Engine):
         seconds = f"strftime('%s', substr({x}, 1, 19) || ltrim(substr({x}, 20), '.{digits}'))"
         fraction = f"(substr({x}, 20, 1) = '.') * round(substr({x}, 20) * 1e6)"
         branch = lines(
-            f"WHEN {self.is_moment(x)} THEN (",
+            f"WHEN {self.has_type.moment.format(x)} THEN (",
             indented(f"{seconds} * 1000000", f"+ CAST(coalesce({fraction}, 0) AS INTEGER)"),
             f") / {MICROSECONDS_A_DAY}",
         )
         return self._read(x, branch, f"not a date in {label}: ")
-
-    def is_fractional(self, x: str) -> str:
-        return f"typeof({x}) = 'real'"
 
     def is_whole_with_point(self, text: str) -> str:
         return f"rtrim({text}, '0') = CAST({text} AS INTEGER) || '.'"

@@ -238,9 +238,7 @@ class _Query:
         suffix = f", for {self.card.classes[at]}" if len(self.card.classes) > 2 else ""
         looked_up: list[Fragment] = []
         for code, term, table in zip(self.bins, self.card.terms, self.scorer.weights, strict=True):
-            both = zip(
-                table[:, at].tolist(), [*self.card.bin_labels(term.bins), "(unseen)"], strict=True
-            )
+            both = zip(table[:, at].tolist(), self.card.code_labels(term.bins), strict=True)
             items = [noted(short_number(db), label) for db, label in both]
             looked_up.append(noted(self.engine.pick(code, items), term.name + suffix))
         return looked_up

@@ -27,7 +27,7 @@ class Reader(NamedTuple):
         engine, text = self.engine, f"trim(CAST({self.x} AS {self.engine.text_type}))"
         gaps = ", ".join(map(engine.string, _GAPS))
         branches = [
-            f"WHEN NOT {engine.is_text(self.x)} THEN NULL",
+            f"WHEN NOT {engine.has_type.text.format(self.x)} THEN NULL",
             f"WHEN lower({text}) IN ({gaps}) THEN ''",
         ]
         return case(branches, text if self.term.bins.kind == "date" else self._without_unit(text))
