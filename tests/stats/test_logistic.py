@@ -108,7 +108,7 @@ def test_a_solve_in_blocks_matches_the_dense_one(classes, largest_block, monkeyp
     limit_blocks(monkeypatch, largest_block)
     monkeypatch.setattr(curvature, "LONGEST_STEP", np.inf)
     (predicted,) = predictions([cases], weights)
-    blocked = Curvature(design, [predicted], predicted.sums, np.full(len(right), 0.5))
+    blocked = Curvature(design, [predicted], predicted.sums(), np.full(len(right), 0.5))
     solution = Posterior(blocked, np.full(len(right), 2.0)).solve(right, within=1e-16)
     expected = np.linalg.solve(block + 2 * np.eye(right.size), right.ravel())
     assert solution.ravel() == pytest.approx(expected, abs=1e-6)
@@ -140,7 +140,7 @@ def test_errors_and_degrees_of_freedom_are_near_those_of_the_whole_hessian(class
     precision = np.repeat(1 / estimate.variance, classes - 1)
     covariance = np.linalg.inv(dense_hessian(design, cases, estimate.weights) + np.diag(precision))
     freedom = (1 - covariance.diagonal() * precision).sum()
-    assert posterior.determined.sum() == pytest.approx(freedom, rel=0.08)
+    assert posterior.determined().sum() == pytest.approx(freedom, rel=0.08)
     along = np.kron(np.eye(len(estimate.variance)), contrasts(classes)[-1] - contrasts(classes)[0])
     expected = (along @ covariance @ along.T).diagonal()[design.components(2)]
     inside, found, apart = Spread(posterior, classes - 1, 0).of(2)

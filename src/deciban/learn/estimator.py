@@ -1,6 +1,7 @@
 """A scorecard as a scikit-learn classifier."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -27,6 +28,7 @@ from deciban.learn.score.scorer import Scorer
 from deciban.tables import Table, TableLike, level_text, open_table
 
 
+@dataclass(kw_only=True, repr=False, eq=False)
 class ScorecardClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Weights of evidence, fitted jointly. The parameters are those of `fit_scorecard`.
 
@@ -34,48 +36,25 @@ class ScorecardClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # 
     and so on. After `fit`, `scorecard_` is the `Scorecard`.
     """
 
-    def __init__(
-        self,
-        *,
-        positive: Label | None = None,
-        kinds: Mapping[str, str] | None = None,
-        special: ByColumn = (),
-        bins: ByColumn | None = None,
-        max_bins: int | None = None,
-        monotone: ByColumn | None = None,
-        pairs: int | None = None,
-        compact: bool = False,
-        max_columns: int | None = None,
-        max_levels: int | None = None,
-        min_bin_share: Written | None = None,
-        trends: str | None = None,
-        signs: str | None = None,
-        independent: bool = False,
-        points: Written | None = None,
-        at_odds: Written | None = None,
-        double_every: Written | None = None,
-        holdout: bool = False,
-        seed: int = 0,
-    ) -> None:
-        self.positive = positive
-        self.kinds = kinds
-        self.special = special
-        self.bins = bins
-        self.max_bins = max_bins
-        self.monotone = monotone
-        self.pairs = pairs
-        self.compact = compact
-        self.max_columns = max_columns
-        self.max_levels = max_levels
-        self.min_bin_share = min_bin_share
-        self.trends = trends
-        self.signs = signs
-        self.independent = independent
-        self.points = points
-        self.at_odds = at_odds
-        self.double_every = double_every
-        self.holdout = holdout
-        self.seed = seed
+    positive: Label | None = None
+    kinds: Mapping[str, str] | None = None
+    special: ByColumn = ()
+    bins: ByColumn | None = None
+    max_bins: int | None = None
+    monotone: ByColumn | None = None
+    pairs: int | None = None
+    compact: bool = False
+    max_columns: int | None = None
+    max_levels: int | None = None
+    min_bin_share: Written | None = None
+    trends: str | None = None
+    signs: str | None = None
+    independent: bool = False
+    points: Written | None = None
+    at_odds: Written | None = None
+    double_every: Written | None = None
+    holdout: bool = False
+    seed: int = 0
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

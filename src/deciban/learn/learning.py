@@ -23,7 +23,7 @@ from deciban.learn.fit.inputs import (
 )
 from deciban.learn.fit.prepare.binning import read_binning
 from deciban.learn.fit.prepare.decoding import make_decoder
-from deciban.learn.fit.problem.settings import Settings
+from deciban.learn.fit.problem.setup import Settings
 from deciban.learn.inputs import COUNT, WEIGHT, ColumnOrValues, Label, PriorLike
 from deciban.learn.model.scale import read_scale
 from deciban.learn.rows.opening import open_source

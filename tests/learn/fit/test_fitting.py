@@ -117,12 +117,73 @@ def test_levels_can_share_a_bin(past_cases):
     assert ward.counts[0].sum() == past_cases["ward"].is_in(["north", "east"]).sum()
 
 
-def test_levels_that_differ_in_case_stay_apart_and_are_pointed_out():
+def test_spellings_of_a_level_share_a_bin():
+    rng = np.random.default_rng(0)
+    home = rng.choice(["Rent", "RENT", "rent.", "Own", "own", "Other"], 900, p=[0.3] + [0.14] * 5)
+    table = {"home": home, "y": (rng.random(900) < 0.3) * 1}
+    bins = fit_scorecard(table, "y").columns[0].bins
+    assert [sorted(own) for own in bins.levels] == [
+        ["Other"],
+        ["Own", "own"],
+        ["RENT", "Rent", "rent."],
+    ]
+    assert bins.labels[2] == "Rent"
+    grouped = fit_scorecard(table, "y", bins={"home": "Other+Rent"}).columns[0].bins
+    assert sorted(grouped.levels[0]) == ["Other", "RENT", "Rent", "rent."]
+
+
+def test_spellings_stay_apart_if_they_are_all_there_is_or_clearly_end_differently():
     table = {"gene": ["AA", "Aa", "aa"] * 2, "y": [0, 0, 0, 1, 1, 1]}
-    card = fit_scorecard(table, "y")
-    assert card.columns[0].bins.labels == ("AA", "Aa", "aa", "(blank)")
-    assert "gene (“AA” and “Aa”)" in card.findings.notes[0]
-    assert not fit_scorecard(table, "y", bins={"gene": "AA+Aa+aa"}).findings.notes
+    assert fit_scorecard(table, "y").columns[0].bins.labels == ("AA", "Aa", "aa", "(blank)")
+    assert fit_scorecard(table, "y", bins={"gene": "AA+Aa+aa"}).columns[0].bins.size == 2
+    table = {"gene": ["AA", "Aa", "untyped"] * 2, "y": table["y"], "n": [90, 60, 9, 10, 40, 3]}
+    labels = fit_scorecard(table, "y", count="n").columns[0].bins.labels
+    assert labels == ("AA", "Aa", "untyped", "(blank)")
+
+
+@pytest.mark.parametrize("heading", ["store_id", "branch code", "StoreNo", "zip", "client_id"])
+def test_numbers_that_are_codes_are_levels(heading, tmp_path):
+    rng = np.random.default_rng(0)
+    store = rng.integers(1, 13, 3000)
+    table = pl.DataFrame({heading: store, "y": (rng.random(3000) < 0.2 + 0.5 * (store % 2)) * 1})
+    table.write_csv(path := tmp_path / "sales.csv")
+    card = fit_scorecard(path, "y")
+    assert card.columns[0].bins.labels == (*map(str, range(1, 13)), "(blank)")
+    assert "read as a category" in card.findings.notes[0]
+    chances = load_scorecard(card.to_bytes()).score({heading: [5.0, 6.0]})["p_1"]
+    assert chances == pytest.approx([0.7, 0.2], abs=0.07)
+    for options in ({"kinds": {heading: "number"}}, {"monotone": {heading: "up"}}):
+        assert fit_scorecard(table, "y", **options).columns[0].bins.kind == "number"
+
+
+def test_amounts_under_headings_like_those_of_codes_stay_numbers():
+    rng = np.random.default_rng(0)
+    names = ["lines of code", "time on site", "visit number", "stores", "paid"]
+    table = {name: rng.integers(1, 30, 300) for name in names} | {"ID": rng.random(300).round(1)}
+    card = fit_scorecard(table, rng.integers(0, 2, 300))
+    assert [term.bins.kind for term in card.columns] == ["number"] * 6
+
+
+@pytest.mark.parametrize(
+    ("usual", "spikes", "times", "special"),
+    [
+        (range(300, 850), [-999], 60, (-999,)),
+        (range(1, 6), [98, 99], 20, (98, 99)),
+        (range(-9000, 0, 7), [365_243], 90, (365_243,)),
+        (range(18, 90), [-99, 999], 9, (-99, 999)),
+        (range(300, 850), [0], 60, ()),
+        (range(300, 850), [50_000], 1, ()),
+        ([1, 2, 5, 10, 100], [1000], 90, ()),
+    ],
+)
+def test_a_far_spike_is_a_special_code(usual, spikes, times, special):
+    rng = np.random.default_rng(0)
+    x = np.append(rng.choice(usual, 900), np.repeat(spikes, times))
+    table = {"x": x, "y": rng.integers(0, 2, len(x))}
+    (term,) = fit_scorecard(table, "y", holdout=False).columns
+    assert term.bins.special == special
+    assert term.counts[term.bins.ranges : -1].sum() == times * len(special)
+    assert not fit_scorecard(table, "y", holdout=False, bins={"x": [5]}).columns[0].bins.special
 
 
 def test_spellings_of_yes_and_no_share_a_bin():

@@ -3,6 +3,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 
@@ -183,6 +184,21 @@ def test_thousands_of_thin_levels_are_calibrated(levels):
     with pytest.warns(UserWarning, match="never saw"):
         nats = card.score(table)["db"] / in_db(np.e)
     assert LogisticRegression().fit(nats[:, None], y).coef_.item() == pytest.approx(1, abs=0.06)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_thin_levels_get_their_whole_spread_and_intervals_that_cover(classes):
+    rng = np.random.default_rng(0)
+    effect, level = rng.normal(size=(2000, classes)), rng.integers(0, 2000, 6000 * (classes // 2))
+    y = (effect[level] + rng.gumbel(size=(len(level), classes))).argmax(axis=1)
+    card = fit_scorecard({"zip": level}, y, holdout=False, independent=True)
+    (term,), reference = card.columns, card.classes.index(card.reference)
+    given = softmax(effect, axis=1) / softmax(effect, axis=1).sum(axis=0)
+    truth = in_db(given / given[:, [reference]])[np.unique(level)]
+    found, truth, error = (np.delete(own, reference, 1) for own in (term.db, truth, term.error_db))
+    assert (np.abs(found[:-1] - truth) < 1.96 * error[:-1]).mean() == pytest.approx(0.955, abs=0.02)
+    assert (found[:-1] - truth).mean() == pytest.approx(0, abs=0.6)
+    assert np.polyfit(found[:-1].ravel(), truth.ravel(), 1)[0] == pytest.approx(1, abs=0.13)
 
 
 @pytest.mark.parametrize("apart", [5, 12])

@@ -7,7 +7,6 @@ gain in marginal likelihood that a smooth surface over the grid would bring.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -22,11 +21,12 @@ from deciban.stats.logistic.basis import (
     centred,
     principal,
     random_walk,
+    stacked,
     unit,
     variance_gains,
 )
-from deciban.stats.logistic.newton import Iterate
-from deciban.stats.logistic.sums import Cases, Prediction, cell_sums
+from deciban.stats.logistic.hessian import cross_tables
+from deciban.stats.logistic.newton import Fit, Iterate
 
 CANDIDATES = 16
 GROUPS = 16  # along each side of a grid
@@ -52,105 +52,90 @@ class Candidate(NamedTuple):
     gain: float
 
 
-def screen_pairs(
-    estimate: Iterate,
-    cases: Cases,
-    counts: Sequence[Floats],
-    correlation: Floats,
-    most: int,
-    least: float,
-) -> list[Candidate]:
-    """The pairs that gain more than `least`, best first. `counts` are by bin, for each column."""
-    if not most:
-        return []
-    sides = _sides(estimate, counts, correlation)
-    pairs = list(combinations(sides, 2))
-    if not pairs:
-        return []
-    tables = _tables(pairs, estimate, cases)
-    rough = _rough_gains(pairs, tables)
-    found = []
-    for at in np.argsort(-rough.round(6), kind="stable")[: 2 * most].tolist():
-        if rough[at] > least / 3:
-            first, second = pairs[at]
-            surface = _surface(first, second)
-            sums = tables[at, :, : len(first.components), : len(second.components)]
-            sums = sums.reshape(len(sums), -1)
-            if (gained := gain(surface, sums[1:].T, sums[0])) > least:
-                found.append(Candidate(*_term(first, second, surface), gained))
-    return sorted(found, key=lambda pair: -round(pair.gain, 6))[:most]
+class PairSearch:
+    """Among some columns, whose `counts` are by bin. Several fits may share one."""
+
+    def __init__(self, bases: Sequence[Basis], counts: list[Floats], correlation: Floats) -> None:
+        self.bases, self.counts, self.correlation = bases, counts, correlation
+        self._sides: dict[int, Side] = {}
+
+    def best(self, fit: Fit, most: int, least: float) -> list[Candidate]:
+        """The pairs that would add more than `least` to a fit of the columns, best first."""
+        sides = [self._side(column) for column in self._candidates(fit.estimate)] if most else []
+        sides = [side for side in sides if len(side.variances)]
+        if len(sides) < 2:
+            return []
+        seconds, firsts = np.tril_indices(len(sides), -1)
+        surplus = np.array([side.surplus for side in sides])
+        tables = _tables(sides, fit)
+        tables *= np.minimum(surplus[firsts], surplus[seconds])[:, None, None, None]
+        rough, found = _rough_gains(sides, firsts, seconds, tables), []
+        for at in np.argsort(-rough.round(6), kind="stable")[: 2 * most].tolist():
+            if rough[at] > least / 3:
+                first, second = sides[firsts[at]], sides[seconds[at]]
+                surface = _surface(first, second)
+                sums = tables[at, :, : len(first.components), : len(second.components)]
+                sums = sums.reshape(len(sums), -1)
+                if (gained := gain(surface, sums[1:].T, sums[0])) > least:
+                    found.append(Candidate(*_term(first, second, surface), gained))
+        return sorted(found, key=lambda pair: -round(pair.gain, 6))[:most]
+
+    def _candidates(self, estimate: Iterate) -> list[int]:
+        """The strongest columns, one of each set of copies. A pair would undo a monotone one."""
+        strength = [
+            (count @ estimate.of(term) ** 2).sum() / count.sum() * basis.copies**2
+            for term, (count, basis) in enumerate(zip(self.counts, self.bases, strict=True), 1)
+        ]
+        chosen: list[int] = []
+        for at in np.argsort(-np.round(strength, 10), kind="stable").tolist():
+            is_free = np.count_nonzero(self.counts[at][:-1]) > 1 and not self.bases[at].direction
+            if is_free and not (self.correlation[at, chosen] > COPY).any():
+                chosen.append(at)
+            if len(chosen) == CANDIDATES:
+                break
+        return sorted(chosen)
+
+    def _side(self, column: int) -> Side:
+        if column not in self._sides:
+            basis, count = self.bases[column], self.counts[column]
+            ranges = basis.ordered
+            group, prior = _range_groups(count, ranges) if ranges else _level_groups(count)
+            grouped = sum_by(group, count)
+            components = principal(centred(prior, grouped), grouped)
+            components[-1] = 0
+            variances = grouped @ components**2 / grouped.sum()
+            self._sides[column] = Side(column, group, components, variances, basis.surplus)
+        return self._sides[column]
 
 
-def _sides(estimate: Iterate, counts: Sequence[Floats], correlation: Floats) -> list[Side]:
-    design, sides = estimate.design, []
-    own = [estimate.weights[design.bins(column + 1)] for column in range(len(counts))]
-    for column in _candidates(estimate, own, counts, correlation):
-        basis, count = design.bases[column + 1], counts[column]
-        group, prior = (
-            _range_groups(count, basis.ordered) if basis.ordered else _level_groups(count)
-        )
-        grouped = sum_by(group, count)
-        components = principal(centred(prior, grouped), grouped)
-        components[-1] = 0
-        variances = grouped @ components**2 / grouped.sum()
-        sides.append(Side(column, group, components, variances, basis.surplus))
-    return [side for side in sides if len(side.variances)]
-
-
-def _tables(pairs: list[tuple[Side, Side]], estimate: Iterate, cases: Cases) -> Floats:
+def _tables(sides: list[Side], fit: Fit) -> Floats:
     """The information and then each contrast's residual by cell: (pairs, sums, groups, groups)."""
-    prediction, starts = Prediction(cases, estimate.weights), estimate.design.bin_starts
-    by_row = np.vstack([prediction.information, prediction.contrasts.T @ prediction.residual()]).T
-    by_row = np.ascontiguousarray(by_row) if by_row.shape[1] > 2 else by_row
-    sides = {side.column: side for pair in pairs for side in pair}
-    size = max(len(side.components) for side in sides.values())
-    groups = {at: side.group[cases.bins[:, at + 1] - starts[at + 1]] for at, side in sides.items()}
-    strides = {at: group * size for at, group in groups.items()}
-    tables = [cell_sums(strides[a.column] + groups[b.column], by_row, size**2) for a, b in pairs]
-    surplus = np.array([min(first.surplus, second.surplus) for first, second in pairs])
-    return np.asarray(
-        np.reshape(tables, (len(pairs), -1, size, size)) * surplus[:, None, None, None]
-    )
+    predicted, starts = fit.posterior.curvature.sample, fit.estimate.design.bin_starts
+    by_row = np.hstack([np.vstack([own.information, own.residual()]) for own in predicted])
+    terms = [side.column + 1 for side in sides]
+    bins = np.hstack([own.cases.bins.T[terms] for own in predicted]) - starts[terms, None]
+    groups = [side.group.take(own) for side, own in zip(sides, bins, strict=True)]
+    size = max(len(side.components) for side in sides)
+    tables = cross_tables(groups, [size] * len(sides), by_row)
+    by_pair = (own.reshape(len(own), size, -1, size).transpose(2, 0, 3, 1) for own in tables)
+    return np.concatenate([own[:-1] for own in by_pair])
 
 
-def _rough_gains(pairs: list[tuple[Side, Side]], tables: Floats) -> Floats:
+def _rough_gains(sides: list[Side], firsts: Integers, seconds: Integers, tables: Floats) -> Floats:
     """For all pairs at once, as if a surface's components were uncorrelated."""
-    size = tables.shape[-1]
-    sides = np.zeros((2, len(pairs), 1, size, size))
-    variances = np.zeros((2, len(pairs), size))
-    for at, pair in enumerate(pairs):
-        for end, side in enumerate(pair):
-            groups, count = side.components.shape
-            sides[end, at, 0, :groups, :count] = side.components
-            variances[end, at, :count] = side.variances
-    products = (variances[0, :, :, None] * variances[1, :, None, :]).reshape(len(pairs), -1)
+    components = stacked([side.components for side in sides])[:, None]
+    variances = stacked([side.variances[None] for side in sides])
+    left, right = components[firsts].mT, components[seconds]
+    products = (variances[firsts].mT * variances[seconds]).reshape(len(tables), -1)
     largest = np.argsort(-products.round(12), axis=1, kind="stable")[:, :COMPONENTS]
-    squares = ((sides[0].mT @ tables[:, 1:] @ sides[1]) ** 2).sum(axis=1)
-    curvature = sides[0].mT ** 2 @ tables[:, :1] @ sides[1] ** 2
+    squares = ((left @ tables[:, 1:] @ right) ** 2).sum(axis=1)
     products, curvature, squares = (
-        np.take_along_axis(own.reshape(len(pairs), -1), largest, axis=1)
-        for own in (products, curvature, squares)
+        np.take_along_axis(own.reshape(len(tables), -1), largest, axis=1)
+        for own in (products, left**2 @ tables[:, :1] @ right**2, squares)
     )
     total = products.sum(axis=1, keepdims=True)
     gains = variance_gains(curvature / total, squares / total, tables.shape[1] - 1)
     return np.asarray(gains.max(axis=1))
-
-
-def _candidates(
-    estimate: Iterate, weights: list[Floats], counts: Sequence[Floats], correlation: Floats
-) -> list[int]:
-    """The strongest columns, one of each set of copies. A pair would undo a monotone one."""
-    bases = estimate.design.bases[1:]
-    strength = [
-        (count @ own**2).sum() / count.sum() * basis.copies**2
-        for own, count, basis in zip(weights, counts, bases, strict=True)
-    ]
-    chosen: list[int] = []
-    for column in np.argsort(-np.round(strength, 10), kind="stable").tolist():
-        is_free = np.count_nonzero(counts[column][:-1]) > 1 and not bases[column].direction
-        if is_free and len(chosen) < CANDIDATES and not (correlation[column, chosen] > COPY).any():
-            chosen.append(column)
-    return sorted(chosen)
 
 
 def _range_groups(counts: Floats, ranges: int) -> tuple[Integers, Floats]:
@@ -162,10 +147,9 @@ def _range_groups(counts: Floats, ranges: int) -> tuple[Integers, Floats]:
         group[:ranges] = np.arange(ranges) * groups // ranges
     group[apart] = groups + np.arange(len(apart))
     grouped = sum_by(group, counts)
-    prior = np.eye(len(grouped))[:, groups:-1]
+    prior = np.diag(np.arange(len(grouped)) >= groups)[:, :-1].astype(float)
     if np.count_nonzero(grouped[:groups]) > 1:
-        walk = unit(random_walk(grouped[:groups]), grouped[:groups])
-        prior = np.hstack([np.pad(walk, ((0, len(apart) + 1), (0, 0))), prior])
+        prior[:groups, : groups - 1] = unit(random_walk(grouped[:groups]), grouped[:groups])
     return group, prior
 
 
@@ -198,6 +182,6 @@ def gain(surface: Floats, residual: Floats, information: Floats) -> float:
 def _term(first: Side, second: Side, surface: Floats) -> tuple[PairGrid, Basis]:
     grid = PairGrid((first.column, second.column), (first.group, second.group))
     surface = surface.reshape(len(first.components), len(second.components), -1)
-    matrix = np.pad(np.concatenate(surface[:-1, :-1]), ((0, 1), (0, 0)))
+    matrix = np.vstack([*surface[:-1, :-1], np.zeros(surface.shape[2])])
     surplus = min(first.surplus, second.surplus)
     return grid, Basis(matrix, np.full(matrix.shape[1], Shape.PAIR), surplus=surplus)

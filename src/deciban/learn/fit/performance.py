@@ -8,7 +8,7 @@ import numpy as np
 from deciban.core.arrays import Floats, sum_by
 from deciban.core.scale import DB_PER_NAT
 from deciban.learn.model.findings import HeldOut, ScoreSpread
-from deciban.stats.logistic.sums import Cases, Prediction
+from deciban.stats.logistic.sums import Cases, Prediction, Totals
 from deciban.stats.ranking import Ranking
 from deciban.stats.roc import area
 
@@ -22,17 +22,12 @@ _MIDDLES = (np.arange(CELLS) + 0.5) * 2 * WIDEST_NATS / CELLS - WIDEST_NATS
 
 
 @dataclass(frozen=True)
-class HeldSums:
+class HeldSums(Totals):
     """Sums over held-out rows."""
 
     loss: float
     totals: Floats  # by class
     histogram: Floats  # of the log-odds: (negative and positive, cells)
-
-    def __add__(self, other: "HeldSums") -> "HeldSums":
-        return HeldSums(
-            self.loss + other.loss, self.totals + other.totals, self.histogram + other.histogram
-        )
 
     @cached_property
     def ranking(self) -> Ranking:
@@ -44,7 +39,7 @@ def try_held_out(cases: Cases, weights: Floats, positive: int) -> HeldSums:
     held = cases[np.flatnonzero(cases.held)]
     prediction = Prediction(held, weights)
     rest = np.delete(prediction.probability, positive, axis=0).sum(axis=0)
-    log_odds = prediction.log_probability[positive] - np.log(np.maximum(rest, 1e-300))
+    log_odds = np.log(prediction.probability[positive] / rest)
     cell = np.clip((log_odds / WIDEST_NATS + 1) * CELLS / 2, 0, CELLS - 1).astype(np.intp)
     histogram = sum_by(cell + CELLS * (held.label == positive), held.held, 2 * CELLS)
     totals = sum_by(held.label, held.held, weights.shape[1] + 1)

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.learn.fit.prepare.decoding import Decoded
 from deciban.learn.fit.problem.setup import FitProblem, Setup
 from deciban.learn.fit.repeats.groups import GroupKey, Patterns, likeness, numbered
 from deciban.learn.fit.repeats.sizes import count_sizes
@@ -20,7 +19,6 @@ from deciban.learn.fit.repeats.subjects import CLEAR, Suspect
 from deciban.learn.fit.repeats.weighting import Weighting, as_stated, find_patterns, find_repeats
 from deciban.learn.fit.start import fit_sample
 from deciban.learn.model.findings import Subjects
-from deciban.learn.rows.source import RowBatches
 from deciban.stats.logistic.sums import Prediction
 from deciban.tables.ids import names_id
 
@@ -35,19 +33,19 @@ class Posed(NamedTuple):
     subjects: Subjects | None = None
 
 
-def pose(problem: FitProblem, decoded: RowBatches[Decoded]) -> Posed:
+def pose(problem: FitProblem) -> Posed:
     drawn, decoder, settings = problem.drawn, problem.decoder, problem.settings
-    ids = problem.ids(np.ones(len(drawn.label)))
+    ids = problem.ids()
     patterns = find_patterns(drawn, ids, decoder)
     weighting, suspect = as_stated(problem.census, decoder.outcomes.is_survey), None
     if not settings.independent:
         weighting, suspect = find_repeats(
-            patterns, problem.census, decoder, settings.binning.declared
+            patterns, problem.census, decoder, problem.binning.declared
         )
     if decoder.split_by:
         suspect = Suspect(GroupKey(ids=(decoder.split_by,)), is_certain=True)
     if suspect:
-        groups = _groups(problem, patterns, replace(weighting, subjects=suspect.key), decoded)
+        groups = _groups(problem, patterns, replace(weighting, subjects=suspect.key))
         if posed := groups.as_subjects(suspect.is_certain):
             return posed
     if weighting.copies:
@@ -75,7 +73,7 @@ class _Groups:
 
     def as_subjects(self, is_certain: bool) -> Posed | None:
         problem, ids = self.problem, self._ids()
-        if len(ids) == len(problem.decoder.kinds) and not is_certain:
+        if len(ids) == len(problem.kinds) and not is_certain:
             return None
         pilot, correlation = self._measure(ids, 1.0, is_certain)
         if 0 < correlation < REMEASURED:  # the first fit made too little of the rows
@@ -102,7 +100,7 @@ class _Groups:
 
     def _ids(self) -> list[str]:
         """What tells subjects apart is an id. What all of a site's rows share may be evidence."""
-        problem, rows = self.problem, np.ones(len(self.group))
+        problem = self.problem
         per_subject = [
             name
             for name in problem.ids(_shared(self.group))
@@ -110,8 +108,8 @@ class _Groups:
             and (names_id(name) or not problem.decoder.split_by)
             and self._is_shared(name)
         ]
-        found = {*problem.ids(rows), *per_subject, *self.key.ids}
-        return [name for name in problem.decoder.kinds if name in found]
+        found = {*problem.ids(), *per_subject, *self.key.ids}
+        return [name for name in problem.kinds if name in found]
 
     def _is_shared(self, name: str) -> bool:
         codes = self.problem.drawn.columns[name].codes
@@ -136,9 +134,7 @@ class _Groups:
         return found
 
 
-def _groups(
-    problem: FitProblem, patterns: Patterns, weighting: Weighting, decoded: RowBatches[Decoded]
-) -> _Groups:
+def _groups(problem: FitProblem, patterns: Patterns, weighting: Weighting) -> _Groups:
     assert weighting.subjects
     drawn, census, key = problem.drawn, problem.census, weighting.subjects
     keys = key.of(drawn)
@@ -151,7 +147,7 @@ def _groups(
         sizes = np.ones(len(keys))
     else:
         count = partial(count_sizes, key=key, rows=census.used, counts=not weighting.is_survey)
-        counted = decoded.total(count)
+        counted = problem.decoded.total(count)
         weighting, sizes = replace(weighting, sizes=counted), counted.of(keys)
     return _Groups(problem, weighting, key, group, cases, sizes)
 

@@ -15,12 +15,11 @@ from deciban.learn.fit.pairs import CLEAR_GAIN, Candidate, gain
 from deciban.learn.fit.performance import HeldSums, try_held_out
 from deciban.learn.fit.prepare.decoding import Decoded
 from deciban.learn.fit.problem.encoding import Encoder
-from deciban.learn.fit.problem.settings import Settings
-from deciban.learn.fit.problem.setup import Setup
-from deciban.learn.fit.start import Fitted, fit_sample, start_from_sample, with_pairs
+from deciban.learn.fit.problem.setup import Settings, Setup
+from deciban.learn.fit.start import Fitted, fit_sample, with_pairs
 from deciban.learn.rows.source import RowBatches
-from deciban.stats.logistic.newton import Iterate, fit_rows
-from deciban.stats.logistic.sums import Cases, Summable, Sums, class_counts, grouped_sums
+from deciban.stats.logistic.newton import fit_rows
+from deciban.stats.logistic.sums import Cases, Summable, Sums, Totals, class_counts, grouped_sums
 from deciban.stats.logistic.thin import with_thin_levels
 
 T = TypeVar("T")
@@ -47,13 +46,13 @@ def train_whole(setup: Setup, settings: Settings) -> Trained:
 
     def try_out(held: Floats) -> HeldSums:
         tried = fit(np.maximum(setup.count - held, 0))
-        cases = replace(tried.encoder.recoded(tried.setup.cases), held=held)
+        cases = replace(tried.cases(), held=held)
         return try_held_out(cases, tried.estimate.weights, setup.classes.positive)
 
     parts = [own for own in setup.folds or [setup.held] if own.any() and (setup.count > own).any()]
     with ThreadPoolExecutor(1) as pool:
         trials, fitted = pool.map(try_out, parts), fit(setup.count)
-        counts = _class_counts(fitted.encoder.recoded(fitted.setup.cases), fitted.estimate.weights)
+        counts = class_counts(fitted.cases(), fitted.estimate.weights)
         return Trained(fitted, counts, reduce(add, trials) if parts else None)
 
 
@@ -73,16 +72,16 @@ def train_in_passes(
     """For a larger table: a start from the sample, refined without and then with the held rows."""
     others, positive = np.maximum(setup.count - setup.held, 0), setup.classes.positive
     setup = choose_columns(setup, others, settings)
-    start, doubtful = start_from_sample(setup, others, settings.pairs)
+    start = fit_sample(setup, others, settings.pairs, roughly=True)
     encoder, estimate = start.encoder, start.estimate
     rows = decoded.map(encoder, keep=True)
-    sums, proven = _judge(doubtful, encoder, estimate, _Training(rows))
+    sums, proven = _judge(start, _Training(rows))
     if proven:
         encoder, estimate = with_pairs(encoder, estimate, proven)
         rows = rows.map(encoder.recoded, keep=True)
     sample = encoder.recoded(setup.cases)
     tried = fit_rows(estimate, sums, _Training(rows), sample.training(), roughly=True)
-    if loosened := with_thin_levels(tried, _Training(rows).total):
+    if loosened := with_thin_levels(tried, _Training(rows)):
         sums = _Training(rows).total(partial(grouped_sums, weights=loosened.weights))
         tried = fit_rows(loosened, sums, _Training(rows), sample.training(), roughly=True)
     stage("Fitting to all rows")
@@ -112,15 +111,12 @@ def _on_training(function: Callable[[Cases], T], cases: Cases) -> T:
     return function(cases.training())
 
 
-def _judge(
-    doubtful: list[Candidate], encoder: Encoder, estimate: Iterate, rows: Summable
-) -> tuple[Sums, list[Candidate]]:
+def _judge(start: Fitted, rows: Summable) -> tuple[Sums, list[Candidate]]:
     """One pass: the doubtful pairs that all rows prove, and the sums of a model that has them."""
-    first = len(estimate.design.bases)
-    encoder, estimate = with_pairs(encoder, estimate, doubtful)
+    encoder, estimate = with_pairs(start.encoder, start.estimate, start.doubtful)
     sums = rows.total(partial(_recoded_sums, encoder=encoder, weights=estimate.weights))
     needed, proven = np.ones(len(sums.information), bool), []
-    for term, pair in enumerate(doubtful, first):
+    for term, pair in enumerate(start.doubtful, len(start.estimate.design.bases)):
         bins, surplus = estimate.design.bins(term), pair.basis.surplus
         gained = gain(
             pair.basis.matrix, sums.residual[bins] * surplus, sums.information[bins] * surplus
@@ -137,21 +133,16 @@ def _recoded_sums(cases: Cases, encoder: Encoder, weights: Floats) -> Sums:
 
 
 @dataclass(frozen=True)
-class PassSums:
+class PassSums(Totals):
     """Three things that one pass over all rows can gather."""
 
     sums: Sums
     counts: Floats
     trial: HeldSums
 
-    def __add__(self, other: "PassSums") -> "PassSums":
-        return PassSums(
-            self.sums + other.sums, self.counts + other.counts, self.trial + other.trial
-        )
-
 
 def _review(cases: Cases, weights: Floats, positive: int) -> PassSums:
-    counts = _class_counts(cases, weights)
+    counts = class_counts(cases, weights)
     return PassSums(grouped_sums(cases, weights), counts, try_held_out(cases, weights, positive))
 
 
@@ -161,7 +152,3 @@ def _review_merged(
     """The trial of the first card, and the counts of the second."""
     tried, final = (_review(encode(decoded), weights, positive) for encode, weights in cards)
     return replace(final, trial=tried.trial)
-
-
-def _class_counts(cases: Cases, weights: Floats) -> Floats:
-    return class_counts(cases, len(weights), weights.shape[1] + 1)

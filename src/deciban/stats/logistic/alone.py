@@ -8,9 +8,10 @@ import numpy as np
 from scipy import sparse
 
 from deciban.core.arrays import Floats
-from deciban.stats.logistic.basis import TRIAL_VARIANCES, Basis, variance_gains
+from deciban.stats.logistic.basis import TRIAL_VARIANCES, Basis, stacked, variance_gains
 
 ENTRIES_AT_ONCE = 500_000
+ALIKE_COMPONENTS = 24
 
 
 def alone_weights(bases: Sequence[Basis], counts: Sequence[Floats], reference: int) -> list[Floats]:
@@ -22,18 +23,19 @@ def alone_weights(bases: Sequence[Basis], counts: Sequence[Floats], reference: i
     for term, (basis, own) in enumerate(zip(bases, counts, strict=True)):
         totals = own.sum(axis=0)
         logs = np.log(np.maximum(totals, 1e-300))
-        weights.append(np.tile(logs - logs[reference], (len(own), 1)))
+        weights.append(np.full(own.shape, logs - logs[reference]))
         if len(basis.shapes) and totals[reference]:
             labels = set(np.flatnonzero(totals).tolist()) - {reference}
-            alike[basis.matrix.shape, sparse.issparse(basis.matrix)] += [(term, k) for k in labels]
-    # Small fits of one shape are made together, as each alone would be all overhead.
-    for ((bins, components), is_sparse), every in alike.items():
-        step = ENTRIES_AT_ONCE // (bins * components) + 1
+            size = len(basis.shapes) // ALIKE_COMPONENTS
+            alike[size, sparse.issparse(basis.matrix)] += [(term, label) for label in labels]
+    # Small fits of about one size are made together, as each alone would be all overhead.
+    for (size, is_sparse), every in alike.items():
+        step = ENTRIES_AT_ONCE // ((size + 1) * ALIKE_COMPONENTS) ** 2 + 1
         for fits in (every[start : start + step] for start in range(0, len(every), step)):
-            matrices = None if is_sparse else np.array([bases[term].matrix for term, _ in fits])
-            both = np.array([counts[term].T[[label, reference]] for term, label in fits])
+            matrices = None if is_sparse else stacked([bases[term].matrix for term, _ in fits])
+            both = stacked([counts[term].T[[label, reference]] for term, label in fits])
             for (term, label), line in zip(fits, _smoothed(matrices, both), strict=True):
-                weights[term][:, label] = line
+                weights[term][:, label] = line[: len(counts[term])]
     return weights
 
 
@@ -47,8 +49,9 @@ def _smoothed(matrices: Floats | None, counts: Floats) -> Floats:
         spread = chance * (1 - chance)
         observed = np.divide(positive, total, out=chance.copy(), where=total > 0)
         working = log_odds + np.clip((observed - chance) / spread, -3, 3)
-        mean = np.average(working, 1, total * spread, keepdims=True)
-        log_odds = mean + _shrunk(matrices, working - mean, total * spread)
+        information = total * spread
+        mean = (np.vecdot(working, information) / information.sum(axis=1))[:, None]
+        log_odds = mean + _shrunk(matrices, working - mean, information)
     return np.asarray(log_odds)
 
 

@@ -46,7 +46,9 @@ class Basis:
 
     def among(self, copies: int) -> "Basis":
         """As one of several copies, which together then have the prior of a single column."""
-        return replace(self, matrix=self.matrix / np.sqrt(copies), copies=copies)
+        return (
+            replace(self, matrix=self.matrix / copies**0.5, copies=copies) if copies > 1 else self
+        )
 
 
 INTERCEPT = Basis(np.ones((1, 1)), np.array([Shape.INTERCEPT]))
@@ -136,15 +138,14 @@ def smooth_components(curves: int, cases: float) -> int:
 def number_basis(counts: Floats, typical: Floats, smooth: int, direction: int = 0) -> Basis:
     """For bins whose first `len(typical)` are ranges with those typical values."""
     ranges = len(typical)
-    parts = {
-        shape: np.vstack([part, np.zeros((len(counts) - ranges, part.shape[1]))])
-        for shape, part in ordered_parts(counts[:ranges], typical, smooth).items()
-    }
+    parts = ordered_parts(counts[:ranges], typical, smooth)
     apart = ranges + np.flatnonzero(counts[ranges:])
     if len(apart) and np.count_nonzero(counts) > 1:
         parts[Shape.APART] = centred(np.eye(len(counts))[:, apart], counts)
-    matrix = np.hstack([np.empty((len(counts), 0)), *parts.values()])
-    shapes = np.repeat(np.array(list(parts), int), [part.shape[1] for part in parts.values()])
+    shapes = np.array([shape for shape, part in parts.items() for _ in range(part.shape[1])], int)
+    matrix = np.zeros((len(counts), len(shapes)))
+    for shape, part in parts.items():
+        matrix[: len(part), shapes == int(shape)] = part
     return Basis(matrix, shapes, ranges, direction)
 
 
@@ -172,10 +173,19 @@ def level_basis(counts: Floats) -> Basis:
     filled = np.flatnonzero(counts)
     if len(filled) < 2:
         return Basis(np.empty((len(counts), 0)), np.empty(0, int))
-    matrix = sparse.eye_array(len(counts), format="csc")[:, filled]
     if len(filled) <= DENSE_LEVELS:
-        matrix = centred(matrix.toarray(), counts)
+        matrix = centred(np.arange(len(counts))[:, None] == filled, counts)
+    else:
+        matrix = sparse.eye_array(len(counts), format="csc")[:, filled]
     return Basis(matrix, np.full(len(filled), Shape.LEVEL))
+
+
+def stacked(matrices: list[Floats]) -> Floats:
+    """As one array, each filled out with zeros to the size of the largest."""
+    stack = np.zeros((len(matrices), *np.max([own.shape for own in matrices], axis=0, initial=0)))
+    for layer, own in zip(stack, matrices, strict=True):
+        layer[: own.shape[0], : own.shape[1]] = own
+    return stack
 
 
 def centred(columns: Floats, counts: Floats) -> Floats:
@@ -189,7 +199,7 @@ def unit(columns: Floats, counts: Floats) -> Floats:
 
 def bounded(columns: Floats) -> Floats:
     """Unit variance alone would let a rare flag or an outlier take any weight at all."""
-    return columns / max(1, float(np.linalg.norm(columns, axis=1).max()) / WIDEST_SPREAD)
+    return np.asarray(columns / max(1, np.vecdot(columns, columns).max() ** 0.5 / WIDEST_SPREAD))
 
 
 def principal(columns: Floats, counts: Floats) -> Floats:
@@ -205,5 +215,5 @@ def variance_gains(curvature: Floats, squares: Floats, contrasts: int = 1) -> Fl
     (..., components), and the result is (..., variances).
     """
     spread = 1 + TRIAL_VARIANCES[:, None] * np.maximum(curvature, 0)[..., None, :]
-    fitted = (squares[..., None, :] / spread).sum(axis=-1) * TRIAL_VARIANCES
+    fitted = np.vecdot(squares[..., None, :], 1 / spread) * TRIAL_VARIANCES
     return np.asarray((fitted - contrasts * np.log(spread).sum(axis=-1)) / 2)

@@ -20,15 +20,15 @@ USUAL_DENSE = 240
 DENSE_PER_TERM = 2
 MOST_DENSE = 1600
 LEADING = 0.05  # the least that the data say of a component in the block, beside its prior
-SAME = {True: (0.03, 0.25), False: (0.3, 2.0)}  # overall and in any bin, for a dense one or not
+SAME = {True: (0.08, 0.5), False: (0.4, 4.0)}  # overall and in any bin, for a dense one or not
 
 
 class Curvature:
     """The Hessian, from a sample whose counts stand for all rows, or `exact` where it is given.
 
     It is rescaled to the exact information in each bin. Only a `trusted` share of that is
-    coupled to other bins through the sample; the rest stands on the diagonal. The blocks of an
-    `earlier` one serve again if the information is much as it was.
+    coupled to other bins through the sample; the rest stands on the diagonal. With None, the sample
+    is all rows. The blocks of an `earlier` one serve again if the information is much as it was.
     """
 
     def __init__(
@@ -38,26 +38,34 @@ class Curvature:
         sums: Sums,
         variance: Floats,
         earlier: "Curvature | None" = None,
-        trusted: Floats | float = 1.0,
+        trusted: Floats | None = None,
         exact: DenseBlock | None = None,
     ) -> None:
         self.design, self.sample, self.contrasts = design, sample, sums.residual.shape[1]
-        sampled = sum(piece.sums.information for piece in sample)
-        coupled = np.where(sampled > 1e-6 * sums.information, trusted * sums.information, 0)
+        self.variance = variance
+        sampled = coupled = sums.information
+        if trusted is not None:
+            sampled = self._by_bin(information)[0]
+            coupled = np.where(sampled > 1e-6 * coupled, trusted * coupled, 0)
         self.scale = np.sqrt(coupled / np.maximum(sampled, 1e-300))
         # A bin that is confidently wrong has little curvature, and a plain step would overshoot.
         damped = np.maximum(sums.information, np.abs(sums.residual).max(axis=1) / LONGEST_STEP)
         self.uncoupled = damped - (coupled if exact is None else sums.information)
-        self.diagonal = self.diagonal_of(self._by_class)
+        by_layer = sampled[None] if self.contrasts == 1 else self._by_bin(self._by_class)
+        self.diagonal = self._diagonal(by_layer)
         self.information: Floats = sums.information
-        self.blocks: list[DenseBlock]
+        self._blocks: list[DenseBlock] = []
         if exact:
-            self.blocks = [with_apart(exact, design, self.uncoupled)]
+            self._blocks = [with_apart(exact, design, self.uncoupled)]
         elif earlier and earlier._still_suits(sums):
             self.information = earlier.information
-            self.blocks = [self._rescaled(block, earlier.diagonal) for block in earlier.blocks]
-        else:
-            self.blocks = [self.block(own, self._by_class) for own in self._plan(variance)]
+            self._blocks = [self._rescaled(block, earlier.diagonal) for block in earlier.blocks]
+
+    @property
+    def blocks(self) -> list[DenseBlock]:
+        """Made on first use."""
+        self._blocks = self._blocks or [self.block(own, self._by_class) for own in self._plan()]
+        return self._blocks
 
     @property
     def dense(self) -> bool:
@@ -74,24 +82,28 @@ class Curvature:
         """Where every row has the same chances, these layers give the Hessian's inverse exactly."""
         if self.contrasts == 1:
             return information(piece)
-        chance, others = piece.probability.T, np.maximum(1 - self.class_shares, 1e-12)
-        return np.asarray(chance * (1 - chance) / (2 * others) * piece.cases.count[:, None])
+        chance, others = piece.probability, np.maximum(1 - self.class_shares, 1e-12)
+        return np.asarray(chance * (1 - chance) / (2 * others[:, None]) * piece.cases.count)
+
+    def _by_bin(self, weigh: RowWeights) -> Floats:
+        return np.transpose(sum(piece.by_bin @ weigh(piece).T for piece in self.sample))
+
+    def _diagonal(self, by_bin: Floats) -> Floats:
+        """(layers, components)"""
+        return np.asarray((self.design.squares @ (by_bin * self.scale**2 + self.uncoupled).T).T)
 
     def diagonal_of(self, weigh: RowWeights) -> Floats:
-        """(layers, components)"""
-        by_bin = sum(piece.by_bin @ weigh(piece) for piece in self.sample)
-        whole = by_bin * self.scale[:, None] ** 2 + self.uncoupled[:, None]
-        return np.asarray((self.design.squares @ whole).T)
+        return self._diagonal(self._by_bin(weigh))
 
     def block(self, members: Integers, weigh: RowWeights) -> DenseBlock:
         sampled = block_of(self.sample, self.design, members, weigh, self.scale)
         return with_apart(sampled, self.design, self.uncoupled)
 
-    def _plan(self, variance: Floats) -> list[Integers]:
+    def _plan(self) -> list[Integers]:
         """The members of each block. A constraint keeps a term's components together."""
-        design, strength = self.design, self.diagonal.max(axis=0) * variance
-        if len(variance) <= ALWAYS_DENSE:
-            return [np.arange(len(variance))]
+        design, strength = self.design, self.diagonal.max(axis=0) * self.variance
+        if len(strength) <= ALWAYS_DENSE:
+            return [np.arange(len(strength))]
         is_held = np.array([basis.direction != 0 for basis in design.bases])[design.term_of]
         most = min(max(USUAL_DENSE, DENSE_PER_TERM * len(design.bases)), MOST_DENSE)
         free = leading(np.where(is_held, 0, strength), LEADING, most)

@@ -1,6 +1,6 @@
 """Dense blocks of the Hessian of the log-loss, summed over rows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from operator import add
@@ -8,15 +8,18 @@ from operator import add
 import numpy as np
 from scipy import sparse
 
-from deciban.core.arrays import Floats, Integers
+from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.stats.logistic.basis import Design
-from deciban.stats.logistic.sums import Cases, Prediction, cell_sums
+from deciban.stats.logistic.sums import Cases, Prediction, indicators
 
 ENTRIES_MULTIPLIED = 200_000
 PACKED_BINS = 100
+FEW_LAYERS = 2
+NARROW = 120  # components
+SINGLE_UP_TO = 20_000  # of information; beyond it, single precision could outweigh a prior
 
 RowWeights = Callable[[Prediction], Floats]
-"""Each row's curvature in each of a block's layers: (rows, layers)."""
+"""Each row's curvature in each of a block's layers: (layers, rows)."""
 
 
 @dataclass(frozen=True)
@@ -31,7 +34,7 @@ class DenseBlock:
 
 
 def information(piece: Prediction) -> Floats:
-    return piece.information[:, None]
+    return piece.information[None]
 
 
 def exact_block(cases: Cases, design: Design, weights: Floats) -> DenseBlock:
@@ -48,14 +51,14 @@ def block_of(
     weigh: RowWeights,
     scale: Floats | None = None,
 ) -> DenseBlock:
-    """`scale` multiplies each bin's row and column."""
-    bins = np.concatenate([piece.cases.bins for piece in pieces])
+    """`scale` multiplies each bin's row and column. A wide block that has one may be rough."""
+    bins = np.concatenate([piece.cases.bins.T for piece in pieces], axis=1)
     ends = members.searchsorted(design.component_starts)
     codes, bases = [], []
     for term in np.flatnonzero(np.diff(ends)).tolist():
         own = members[ends[term] : ends[term + 1]] - design.component_starts[term]
         basis = design.bases[term].matrix[:, own]
-        code = np.subtract(bins[:, term], design.bin_starts[term], dtype=np.intp)
+        code = np.subtract(bins[term], design.bin_starts[term], dtype=np.intp)
         basis = basis if scale is None else basis * scale[design.bins(term), None]
         if sparse.issparse(basis):  # all the levels that are not in the block are as one
             used = np.unique(basis.nonzero()[0])
@@ -64,19 +67,25 @@ def block_of(
             code, basis = place[code], np.pad(basis.tocsr()[used].toarray(), ((0, 1), (0, 0)))
         codes.append(code)
         bases.append(basis)
-    return DenseBlock(members, _products(codes, bases, np.concatenate([weigh(p) for p in pieces])))
+    weights = np.hstack([weigh(piece) for piece in pieces])
+    is_rough = scale is not None and len(members) > NARROW and weights.sum() < SINGLE_UP_TO
+    precision = np.dtype(np.float32 if is_rough else np.float64)
+    if _cost_by_rows(weights, len(members), precision.itemsize) < _cost_by_tables(weights, bases):
+        return DenseBlock(members, _by_rows(codes, bases, weights.astype(precision)))
+    return DenseBlock(members, _by_tables(*_packed(codes, bases), weights))
 
 
-def _products(codes: list[Integers], bases: list[Floats], weights: Floats) -> Floats:
-    """By whichever way is cheaper. Costs are in nanoseconds, roughly."""
-    (rows, layers), width = weights.shape, sum(basis.shape[1] for basis in bases)
-    by_rows = rows * width * (2 + layers * (1 + width / 33))
-    bins = sum(map(len, bases))
-    tables = sum(min(len(basis) / 12, 1) for basis in bases) ** 2 / 2 + len(bases)
-    by_tables = tables * (15_000 + rows * (2 + layers / 2)) + layers * bins**2 * 1.5
-    if by_rows < by_tables:
-        return _by_rows(codes, bases, weights)
-    return _by_tables(*_packed(codes, bases), weights)
+def _cost_by_rows(weights: Floats, width: int, digits: int) -> float:
+    """Costs are in nanoseconds, roughly."""
+    layers, rows = weights.shape
+    return float(rows * width * (1 + layers * (0.5 + width / 38) * digits / 8))
+
+
+def _cost_by_tables(weights: Floats, bases: list[Floats]) -> float:
+    (layers, rows), bins = weights.shape, sum(map(len, bases))
+    terms = sum(min(len(basis) / 12, 1) for basis in bases)
+    by_term = 30_000 + (terms + 1) * rows * (0.5 + layers / 3)
+    return float(terms * by_term + layers * bins**2 * 1.5)
 
 
 def _packed(codes: list[Integers], bases: list[Floats]) -> tuple[list[Integers], list[Floats]]:
@@ -96,12 +105,12 @@ def _packed(codes: list[Integers], bases: list[Floats]) -> tuple[list[Integers],
 def _by_rows(codes: list[Integers], bases: list[Floats], weights: Floats) -> Floats:
     """For few rows, or few components to a term: from each row's components."""
     starts = np.cumsum([0, *(basis.shape[1] for basis in bases)]).tolist()
-    layers = np.zeros((weights.shape[1], starts[-1], starts[-1]))
-    turned = [np.ascontiguousarray(basis.T) for basis in bases]
+    layers = np.zeros((len(weights), starts[-1], starts[-1]))
+    turned = [np.ascontiguousarray(basis.T, weights.dtype) for basis in bases]
     step = max(ENTRIES_MULTIPLIED // starts[-1], 2048)
-    for first in range(0, len(weights), step):
-        roots = np.sqrt(weights[first : first + step].T)
-        components = np.empty((starts[-1], roots.shape[1]))
+    for first in range(0, weights.shape[1], step):
+        roots = np.sqrt(weights[:, first : first + step])
+        components = np.empty((starts[-1], roots.shape[1]), weights.dtype)
         for basis, code, start, stop in zip(turned, codes, starts, starts[1:], strict=False):
             basis.take(code[first : first + step], 1, components[start:stop], "clip")
         for layer, root in zip(layers, roots, strict=True):
@@ -112,21 +121,43 @@ def _by_rows(codes: list[Integers], bases: list[Floats], weights: Floats) -> Flo
 
 def _by_tables(codes: list[Integers], bases: list[Floats], weights: Floats) -> Floats:
     """From the cross-table of every two terms' bins."""
-    starts = np.cumsum([0, *(basis.shape[1] for basis in bases)]).tolist()
-    layers = np.empty((weights.shape[1], starts[-1], starts[-1]))
-    for i, left in enumerate(bases):
-        own = slice(starts[i], starts[i + 1])
-        layers[:, own, own] = left.T * cell_sums(codes[i], weights, len(left))[:, None] @ left
-        for j, right in enumerate(bases[:i]):
-            table = cell_sums(codes[i] * len(right) + codes[j], weights, len(left) * len(right))
-            product = left.T @ table.reshape(-1, len(left), len(right)) @ right
-            layers[:, own, starts[j] : starts[j + 1]] = product
-            layers[:, starts[j] : starts[j + 1], own] = product.mT
+    bins, starts = np.cumsum([(0, 0), *(basis.shape for basis in bases)], axis=0).T.tolist()
+    halves = np.empty((len(weights), starts[-1], bins[-1]))  # components by bins
+    tables = cross_tables(codes, [len(basis) for basis in bases], weights)
+    for i, (basis, table) in enumerate(zip(bases, tables, strict=True)):
+        np.matmul(basis.T, table, out=halves[:, starts[i] : starts[i + 1], : bins[i + 1]])
+    layers = np.empty((len(weights), starts[-1], starts[-1]))
+    for i, basis in enumerate(bases):
+        own, later = slice(starts[i], starts[i + 1]), slice(starts[i], None)
+        layers[:, later, own] = product = halves[:, later, bins[i] : bins[i + 1]] @ basis
+        layers[:, own, later] = product.mT
     return layers
+
+
+def cross_tables(codes: list[Integers], sizes: list[int], values: Floats) -> Iterator[Floats]:
+    """`values` (layers, rows), summed by each term's bin and by those of the terms up to it.
+
+    A term's table is (layers, its bins, their bins end to end). A table for every two terms would
+    be mostly overhead.
+    """
+    ends = np.cumsum([0, *sizes])
+    bins = np.array(codes) + ends[:-1, None]
+    is_few = len(values) <= FEW_LAYERS
+    values = np.tile(values, len(sizes)) if is_few else np.asfortranarray(values)
+    room = np.empty_like(bins)
+    for term, size in enumerate(sizes, 1):
+        cells = np.add(bins[:term], codes[term - 1] * ends[term], out=room[:term])
+        if is_few:
+            sums = [sum_by(cells.ravel(), own[: cells.size], size * ends[term]) for own in values]
+        else:
+            sums = (indicators(cells.T, size * ends[term]).T @ values.T).T
+        yield np.reshape(sums, (len(values), size, -1))
 
 
 def with_apart(block: DenseBlock, design: Design, information: Floats) -> DenseBlock:
     """With further information in some bins, which is linked to no other bin's."""
+    if not information.any():
+        return block
     members, layers = block.members, block.layers.copy()
     ends = members.searchsorted(design.component_starts)
     is_felt = np.add.reduceat(information, design.bin_starts[:-1]) > 0

@@ -28,7 +28,8 @@ def nearest_monotone(mode: Floats, posterior: Posterior) -> Floats:
             posterior.curvature, posterior.precision, rises.T @ (rises * stiffness[:, None])
         )
         push = centring * (slack @ force) / len(slack) / slack + force
-        goal = stiff.solve((rises.T @ (push - stiffness * free))[:, None], move, within=1e-3)
+        right = (rises.T @ (push - stiffness * free))[:, None]
+        goal = move + stiff.solve(right - stiff.times(move), within=1e-3)
         more_slack = free + rises @ goal[:, 0] - slack
         more_force = push - stiffness * (slack + more_slack) - force
         length = 1 / max(1, -(more_slack / slack).min() / 0.99, -(more_force / force).min() / 0.99)

@@ -18,6 +18,7 @@ from deciban.stats.logistic.monotone import nearest_monotone
 from deciban.stats.logistic.posterior import Posterior
 from deciban.stats.logistic.sums import (
     Cases,
+    Prediction,
     Summable,
     Sums,
     contrasts,
@@ -36,6 +37,7 @@ SETTLED_WEIGHT = 0.5  # nats, in any one bin
 SETTLED_ERROR = 0.3  # of the weights' sampling error
 ROUGH_SHARE = 0.015  # of the log-loss; such a step leaves about a thirtieth of it to gain
 ROUGH_WEIGHT = 1.0
+WITHIN_A_STEP = 0.04
 WITHIN_A_PASS = 1e-3  # a solve is cheap beside a pass, so it is taken further
 TRUSTED_ROWS = 30  # of a bin in the sample, for its links to other bins to be believed
 STEPS_ON_SAMPLE = 4  # after these, the Hessian too is summed over all rows
@@ -53,6 +55,10 @@ class Iterate:
     def weights(self) -> Floats:
         """In nats: (bins, contrasts)."""
         return np.asarray(self.design.matrix @ self.coefficients)
+
+    def of(self, term: int) -> Floats:
+        """A term's weights."""
+        return self.weights[self.design.bins(term)]
 
     def penalty(self, coefficients: Floats) -> float:
         return float((coefficients**2).sum(axis=1) @ (1 / self.variance)) / 2
@@ -87,10 +93,10 @@ def base_rate(design: Design, totals: Floats) -> Iterate:
     return even.shifted(np.log(np.maximum(totals / totals.sum(), 1e-12))).extended(design)
 
 
-def next_variance(design: Design, coefficients: Floats, posterior: Posterior) -> Floats:
+def next_variance(design: Design, coefficients: Floats, determined: Floats) -> Floats:
     """MacKay's update for each part of each term, leaning on the parts of the same shape."""
     term, shape, part = design.parts
-    freedom = sum_by(part, posterior.determined)
+    freedom = sum_by(part, determined)
     squares = sum_by(part, (coefficients**2).sum(axis=1))
     lean = POOLED_FREEDOM / np.array([basis.copies for basis in design.bases])[term]
     # The pooled variance is the scale of an inverse chi-squared prior, by maximum likelihood.
@@ -109,20 +115,30 @@ def next_variance(design: Design, coefficients: Floats, posterior: Posterior) ->
     return np.asarray(variance[part])
 
 
-def newton_step(start: Iterate, sums: Sums, curvature: Curvature, within: float = 0.04) -> Fit:
+class _NewtonStep(NamedTuple):
+    fit: Fit
+    gain: float  # of log-likelihood: half the step's square under the Hessian
+    noise: float  # what fitting the sampling error gains: half the degrees of freedom
+
+
+def newton_step(start: Iterate, sums: Sums, curvature: Curvature, within: float) -> _NewtonStep:
     """New variances, and the best coefficients if the log-loss were the quadratic it is nearby."""
-    design, coefficients = start.design, start.coefficients
-    gradient = design.turned @ sums.residual
-    posterior = Posterior(curvature, 1 / start.variance)
-    step = posterior.solve(gradient - coefficients / start.variance[:, None], within=within)
-    variance = next_variance(design, coefficients + step, posterior)
-    variance = np.minimum(variance, MOST_GROWTH * start.variance)
-    posterior = Posterior(curvature, 1 / variance)
+    design, gradient = start.design, start.design.turned @ sums.residual
+    before = Posterior(curvature, 1 / start.variance)
+    right = gradient - start.coefficients / start.variance[:, None]
+    step, unmet = before.solve_nearly(right, within)
+    goal, determined = start.coefficients + step, before.determined()
+    variance = np.minimum(next_variance(design, goal, determined), MOST_GROWTH * start.variance)
+    after = Posterior(curvature, 1 / variance)
+    unmet += (before.precision - after.precision)[:, None] * goal
     # Against a constraint the free step never shrinks to nothing, so neither would its error.
-    within = 1e-6 if design.is_constrained else 10 * within
-    step = posterior.solve(gradient - coefficients / variance[:, None], step, within)
-    goal = nearest_monotone(coefficients + step, posterior)
-    return Fit(Iterate(design, goal, variance), posterior)
+    goal += after.solve(unmet, 1e-6 if design.is_constrained else 10 * within)
+    goal = nearest_monotone(goal, after)
+    step = goal - start.coefficients
+    # A free step solves H·step = gradient − the prior's pull, which spares a product with H.
+    bent = curvature.times(step) if design.is_constrained else gradient - goal / variance[:, None]
+    fit = Fit(Iterate(design, goal, variance), after)
+    return _NewtonStep(fit, float(np.vdot(step, bent)) / 2, float(determined.sum()) / 2)
 
 
 def descend(
@@ -138,35 +154,24 @@ def descend(
     return start, sums(start.weights)
 
 
-def _gain(start: Iterate, sums: Sums, fit: Fit) -> float:
-    """Half the step's square under the Hessian."""
-    goal, curvature = fit.estimate, fit.posterior.curvature
-    step = goal.coefficients - start.coefficients
-    if goal.design.is_constrained:
-        return float(np.vdot(step, curvature.times(step))) / 2
-    # A free step solves H·step = gradient − the prior's pull, which spares a product with H.
-    pull = goal.coefficients / goal.variance[:, None]
-    return float(np.vdot(step, goal.design.turned @ sums.residual - pull)) / 2
-
-
 def fit_cases(estimate: Iterate, cases: Cases, settled: float = SETTLED_GAIN) -> Fit:
-    """Fit to cases that are all at hand."""
-    pieces, curvature = cases.pieces(), None
-    predicted = predictions(pieces, estimate.weights)
+    """Fit to cases that are all at hand. The curvature's sample is then their prediction."""
+    design, pieces = estimate.design, cases.pieces()
+    predicted: list[Prediction] = []
 
     def predict(weights: Floats) -> Sums:
         nonlocal predicted
         return summed(predicted := predictions(pieces, weights))
 
-    sums = summed(predicted)
+    sums = predict(estimate.weights)
+    curvature = Curvature(design, predicted, sums, estimate.variance)
     for _ in range(MOST_STEPS):
-        curvature = Curvature(estimate.design, predicted, sums, estimate.variance, curvature)
-        fit = newton_step(estimate, sums, curvature)
-        gain = _gain(estimate, sums, fit)
+        fit, gain, _ = newton_step(estimate, sums, curvature, WITHIN_A_STEP)
         estimate, sums = descend(estimate, sums, fit.estimate, predict)
+        curvature = Curvature(design, predicted, sums, estimate.variance, curvature)
         if gain < settled:
             break
-    return Fit(estimate, fit.posterior)
+    return Fit(estimate, Posterior(curvature, 1 / estimate.variance))
 
 
 def fit_additive(
@@ -191,11 +196,8 @@ def fit_rows(
     in_sample = sum_by(sample.bins.ravel(), None, design.bin_starts[-1])
     trusted = np.minimum(in_sample / TRUSTED_ROWS, 1)
     components, layers = estimate.coefficients.shape
-    can_be_exact, curvature, pieces = (
-        layers == 1 and components <= MOST_DENSE,
-        None,
-        sample.pieces(),
-    )
+    can_be_exact = layers == 1 and components <= MOST_DENSE
+    curvature, pieces = None, sample.pieces()
 
     def all_sums(weights: Floats) -> Sums:
         return rows.total(partial(grouped_sums, weights=weights))
@@ -206,8 +208,7 @@ def fit_rows(
             exact = rows.total(partial(exact_block, design=design, weights=weights))
         predicted = predictions(pieces, weights)
         curvature = Curvature(design, predicted, sums, estimate.variance, curvature, trusted, exact)
-        fit = newton_step(estimate, sums, curvature, within=WITHIN_A_PASS)
-        gain, noise = _gain(estimate, sums, fit), fit.posterior.determined.sum() / 2
+        fit, gain, noise = newton_step(estimate, sums, curvature, WITHIN_A_PASS)
         moved = np.abs(fit.estimate.weights - weights)[sums.information > 0].max(initial=0)
         if roughly and gain < ROUGH_SHARE * sums.loss and moved < ROUGH_WEIGHT:
             return fit

@@ -4,7 +4,7 @@ Solves are by conjugate gradients, with the Hessian's blocks as the precondition
 Wright, *Numerical Optimization*, 2006, section 7.1).
 """
 
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 
 from deciban.core.arrays import Floats, Integers
 from deciban.stats.logistic.curvature import MOST_DENSE, Curvature, leading
+from deciban.stats.logistic.hessian import DenseBlock
 from deciban.stats.logistic.sums import Prediction, contrasts
 
 MOST_PRODUCTS = 60
@@ -24,17 +25,23 @@ class Posterior:
     def __init__(self, curvature: Curvature, precision: Floats, stiffness: Any = None) -> None:
         """`stiffness` is a further sparse precision within terms, for a single contrast."""
         self.curvature, self.precision, self.stiffness = curvature, precision, stiffness
-        self.factors = []
-        for block in curvature.blocks:
-            members, layers = block.members, block.layers
-            if stiffness is not None:
-                layers = layers + stiffness[members][:, members].toarray()
-            self.factors.append([_factor(layer, precision[members]) for layer in layers])
+        self._factors: list[list[Floats]] = []
         self._diagonal = curvature.diagonal + precision
         count = curvature.contrasts
         self._to_layers = np.ones((1, 1)) if count == 1 else np.sqrt(2) * contrasts(count + 1)
 
-    @cached_property
+    @property
+    def factors(self) -> list[list[Floats]]:
+        """Of each layer of each block, made on first use."""
+        self._factors = self._factors or [self._factored(own) for own in self.curvature.blocks]
+        return self._factors
+
+    def _factored(self, block: DenseBlock) -> list[Floats]:
+        members, layers = block.members, block.layers
+        if self.stiffness is not None:
+            layers = layers + self.stiffness[members][:, members].toarray()
+        return [_factor(layer, self.precision[members]) for layer in layers]
+
     def determined(self) -> Floats:
         """How far the data rather than the prior set each component: its degrees of freedom."""
         variances = 1 / self._diagonal
@@ -45,27 +52,29 @@ class Posterior:
         # Adding a constant to every class changes nothing, which takes one degree away.
         return by_layer[0] if len(by_layer) == 1 else (1 - self.curvature.class_shares) @ by_layer
 
-    def solve(self, right: Floats, guess: Floats | None = None, within: float = 0.01) -> Floats:
-        """Conjugate gradients stop when the share `within` of the gain over the guess is left."""
+    def solve(self, right: Floats, within: float = 0.01) -> Floats:
+        return self.solve_nearly(right, within)[0]
+
+    def solve_nearly(self, right: Floats, within: float) -> tuple[Floats, Floats]:
+        """A solution that lacks the share `within` of its gain, and what it leaves of `right`."""
         if self.curvature.dense:
-            return self._precondition(right)
-        solution = np.zeros(right.shape) if guess is None else guess
-        residual = right if guess is None else right - self._times(guess)
+            return self._precondition(right), np.zeros(right.shape)
+        solution, residual = np.zeros(right.shape), right
         direction = self._precondition(residual)
         left = np.vdot(residual, direction)
         enough = within * left
         for _ in range(MOST_PRODUCTS):
             if left <= enough:
                 break
-            response = self._times(direction)
+            response = self.times(direction)
             length = left / np.vdot(direction, response)
             solution, residual = solution + length * direction, residual - length * response
             steepest = self._precondition(residual)
             left, before = np.vdot(residual, steepest), left
             direction = steepest + left / before * direction
-        return solution
+        return solution, residual
 
-    def _times(self, coefficients: Floats) -> Floats:
+    def times(self, coefficients: Floats) -> Floats:
         product = self.curvature.times(coefficients) + self.precision[:, None] * coefficients
         return product if self.stiffness is None else product + self.stiffness @ coefficients
 
@@ -92,8 +101,10 @@ class Spread:
         factor = posterior.factors[0][0]
         if not curvature.dense:
             strength = diagonal / precision
+            # It would not help to hold a few of the levels of a category that has thousands.
+            fits = np.diff(self.design.component_starts)[self.design.term_of] <= MOST_DENSE
             self.members = np.union1d(
-                leading(strength, FELT, MOST_FELT), leading(strength, STRONG, MOST_DENSE)
+                leading(strength, FELT, MOST_FELT), leading(strength * fits, STRONG, MOST_DENSE)
             )
             layer = curvature.block(self.members, weigh).layers[0]
             factor = _factor(layer, precision[self.members])
@@ -112,7 +123,7 @@ class Spread:
 def _between(piece: Prediction, label: int, reference: int) -> Floats:
     """Each row's curvature, given that it is of one of two classes."""
     first, second = piece.probability[[label, reference]]
-    return np.asarray(first * second / (first + second + 1e-300) * piece.cases.count)[:, None]
+    return np.asarray(first * second / (first + second + 1e-300) * piece.cases.count)[None]
 
 
 def _factor(hessian: Floats, precision: Floats) -> Floats:

@@ -9,8 +9,7 @@ from deciban.core.arrays import Floats, sum_by
 from deciban.learn.fit.compact.merging import merge_column
 from deciban.learn.fit.compact.segments import Curve
 from deciban.learn.fit.compact.selection import Selection
-from deciban.learn.fit.problem.settings import Settings
-from deciban.learn.fit.problem.setup import Setup, column_basis
+from deciban.learn.fit.problem.setup import Settings, Setup, column_basis
 from deciban.learn.fit.start import Fitted, fit_sample
 from deciban.stats.logistic.sums import Prediction, contrasts
 
@@ -59,8 +58,7 @@ def merge_bins(smooth: Fitted, count: Floats, sizes: list[Floats], settings: Set
 
 
 def _predict(fitted: Fitted, count: Floats) -> Prediction:
-    cases = fitted.encoder.recoded(fitted.setup.cases.counted(count))
-    return Prediction(cases, fitted.estimate.weights)
+    return Prediction(fitted.cases().counted(count), fitted.estimate.weights)
 
 
 def _sign(setup: Setup) -> int:

@@ -41,7 +41,7 @@ def needed_temper(trial: HeldSums, held: HeldOut) -> float:
 
 def tempered(fitted: Fitted, temper: float) -> Iterate:
     """Every weight times `temper`, from a start that keeps the expected cases of each class."""
-    cases = fitted.encoder.recoded(fitted.setup.cases)
+    cases = fitted.cases()
     wanted = Prediction(cases, fitted.estimate.weights).probability @ cases.count
     estimate = fitted.estimate.at(fitted.estimate.coefficients * temper)
     for _ in range(100):

@@ -1,14 +1,10 @@
-"""Columns that deserve a second look: leaks, reversed weights and levels typed in two ways."""
-
-from collections.abc import Mapping
+"""Columns that deserve a second look: leaks, and reversed weights."""
 
 import numpy as np
 
-from deciban.core import formatting as fmt
 from deciban.core.arrays import Floats
-from deciban.core.names import fold, list_names
 from deciban.core.scale import log_sum
-from deciban.learn.model.bins import Bins, LevelBins
+from deciban.learn.model.bins import Bins
 from deciban.learn.model.terms import Term
 
 LEAK = 0.9  # of the uncertainty about the target, removed by one column
@@ -35,26 +31,3 @@ def is_reversed(term: Term[Bins], positive: int) -> bool:
     noise = shares @ term.error_db[:, positive] ** 2
     is_felt = min(kept, alone) > SLIGHT_DB**2 and kept > noise
     return bool(is_felt and both < -OPPOSED * np.sqrt(kept * alone))
-
-
-def alike_levels(columns: Mapping[str, Bins]) -> list[str]:
-    """A note on levels in different bins that may be one level. It is stored, so names no input."""
-    found = [
-        f"{name} ({' and '.join(map(fmt.named, alike))})"
-        for name, bins in columns.items()
-        if isinstance(bins, LevelBins) and (alike := _first_alike(bins))
-    ]
-    sentence = (
-        f"Levels that differ only in case or spaces were kept apart in {list_names(found)}; "
-        "to merge two, give their column the bins ONE+OTHER."
-    )
-    return [sentence] if found else []
-
-
-def _first_alike(bins: LevelBins) -> tuple[str, str] | None:
-    first: dict[str, str] = {}
-    for level in filter(None, bins.code_of):
-        other = first.setdefault(fold(level), level)
-        if bins.code_of[other] != bins.code_of[level]:
-            return other, level
-    return None

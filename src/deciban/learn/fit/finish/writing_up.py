@@ -9,7 +9,7 @@ from msgspec import structs
 from deciban.core.arrays import Floats
 from deciban.core.scale import DB_PER_NAT
 from deciban.learn.fit.finish.mending import needed_temper, tempered
-from deciban.learn.fit.finish.suspects import alike_levels, gives_target_away, is_reversed
+from deciban.learn.fit.finish.suspects import gives_target_away, is_reversed
 from deciban.learn.fit.finish.weights import DECIMALS, make_terms
 from deciban.learn.fit.performance import held_out_figures, score_spread
 from deciban.learn.fit.posing import Posed
@@ -22,10 +22,9 @@ from deciban.learn.model.bins import NumberBins
 from deciban.learn.model.card import Card
 from deciban.learn.model.findings import Exclusion, Findings, HeldOut, Reason, ScoreSpread
 from deciban.learn.model.terms import Term
-from deciban.learn.rows.source import RowSource
 
 
-def write_up(problem: FitProblem, posed: Posed, trained: Trained, source: RowSource) -> Card:
+def write_up(problem: FitProblem, posed: Posed, trained: Trained, notes: list[str]) -> Card:
     fitted, census, classes = trained.fitted, problem.census, problem.classes
     setup, counts = fitted.setup, trained.column_counts()
     names, weighting = [column.name for column in setup.columns], setup.encoder.weighting
@@ -45,7 +44,7 @@ def write_up(problem: FitProblem, posed: Posed, trained: Trained, source: RowSou
         posed.ids,
         [name for name, *own in zip(names, counts, alone, strict=True) if gives_target_away(*own)],
         held,
-        [*map(str, source.notes), *alike_levels(setup.encoder.bins)],  # plain text, to be stored
+        notes,
         excluded=_excluded(problem, posed, fitted),
         reversed=[term.name for term in columns if is_reversed(term, classes.positive)],
         scores=_fitted_scores(fitted, terms, overlap_db),

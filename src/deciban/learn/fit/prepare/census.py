@@ -41,14 +41,10 @@ class ClassSample:
 
     def lowest(self, size: int, cut: float = np.inf) -> "ClassSample":
         rows, cut = _lowest(self.priority, size, min(cut, self.cut))
-        return replace(self, cut=cut) if len(rows) == len(self.count) else self.at(rows, cut)
-
-    def at(self, rows: Integers, cut: float) -> "ClassSample":
-        values = {name: _taken(column, rows) for name, column in self.values.items()}
-        aside = {name: keys[rows] for name, keys in self.aside.items()}
-        return ClassSample(
-            values, aside, self.count[rows], self.lot[rows], self.priority[rows], cut
-        )
+        if len(rows) == len(self.count):
+            return replace(self, cut=cut)
+        own = self.count[rows], self.lot[rows], self.priority[rows]
+        return ClassSample(*_at(self, rows), *own, cut)
 
     def __add__(self, other: "ClassSample") -> "ClassSample":
         names = [name for name in self.values if name in other.values]
@@ -65,6 +61,11 @@ class ClassSample:
     def chance(self) -> Floats:
         """That each row had of being drawn."""
         return np.minimum(self.count * self.cut, 1)
+
+
+def _at(whole: ClassSample | Decoded, rows: Integers) -> tuple[dict[str, Values], dict[str, Keys]]:
+    values = {name: _taken(column, rows) for name, column in whole.values.items()}
+    return values, {name: keys[rows] for name, keys in whole.aside.items()}
 
 
 def _taken(values: Values, rows: Integers) -> Values:
@@ -179,7 +180,7 @@ def take_sample(decoded: Decoded) -> Census:
     used = int(np.count_nonzero(count))
     weights = None if decoded.count is None and used == decoded.rows else count
     totals = Counter({k: n for k, n in _tally(decoded.label, weights).items() if k is not None})
-    samples = _samples(decoded, count, list(totals), _class_sample_size(used, len(totals)))
+    samples = _samples(decoded, weights, list(totals), _class_sample_size(used, len(totals)))
     unlabelled = int(_tally(decoded.label, None)[None]) if None in decoded.label.levels else 0
     return Census(decoded.rows, unlabelled, used, float(count @ count), totals, {}, {}, samples)
 
@@ -210,15 +211,19 @@ def _tally(values: Categories, count: Floats | None) -> Levels:
 
 
 def _samples(
-    decoded: Decoded, count: Floats, labels: list[str], size: int
+    decoded: Decoded, count: Floats | None, labels: list[str], size: int
 ) -> dict[str, ClassSample]:
-    with np.errstate(divide="ignore", over="ignore"):
-        priority = np.minimum(decoded.draws(salt=1) / count, 1e300)
-    every = ClassSample(decoded.values, decoded.aside, count, decoded.lots, priority)
-    samples = {}
+    """With no `count`, every row counts once."""
+    priority, samples = decoded.draws(salt=1), {}
+    if count is not None:
+        with np.errstate(divide="ignore", over="ignore"):
+            priority = np.minimum(priority / count, 1e300)
     for label in labels:
         is_class = decoded.label.codes == decoded.label.levels.index(label)
-        members = np.flatnonzero(is_class & (count > 0))
-        chosen, cut = _lowest(priority[members], size, np.inf)
-        samples[label] = every.at(members[chosen], cut)
+        members = np.flatnonzero(is_class if count is None else is_class & (count > 0))
+        chosen, cut = _lowest(priority.take(members), size, np.inf)
+        rows = members[chosen]
+        own = np.ones(len(rows)) if count is None else count[rows]
+        lot = decoded.draws(rows)
+        samples[label] = ClassSample(*_at(decoded, rows), own, lot, priority[rows], cut)
     return samples

@@ -1,27 +1,28 @@
 """Which columns are ids, and the bins of the others."""
 
-from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
-from deciban.core.errors import DecibanError, located, quoted
-from deciban.core.names import match_name
+from deciban.core.errors import located
 from deciban.core.notation.censored import limit_of
 from deciban.learn.fit.inputs import BINS
 from deciban.learn.fit.prepare.binning import Binning
-from deciban.learn.fit.prepare.census import Census, Levels
-from deciban.learn.fit.prepare.decoding import MOST_LEVELS
-from deciban.learn.fit.prepare.drawn import Distinct, Drawn
-from deciban.learn.model.bins import Bins, LevelBins, NumberBins
+from deciban.learn.fit.prepare.census import Census
+from deciban.learn.fit.prepare.codes import holds_codes, sentinels
+from deciban.learn.fit.prepare.drawn import Drawn
+from deciban.learn.fit.prepare.levels import level_bins
+from deciban.learn.model.bins import Bins, NumberBins
 from deciban.stats.logistic.ranges import quantile_edges, range_medians
 from deciban.tables import Convention, Kind
-from deciban.tables.ids import ID_SHARE, names_id
-from deciban.tables.labels import answer_of, natural_order
+from deciban.tables.ids import ID_SHARE, names_id, names_subject
 
 FEWEST_FOR_ID = 10
+FEWEST_NAMED = 15  # values of an id, for it to name subjects; fewer are the levels of a category
 FEWEST_FOR_RUN = 30
 
 
@@ -33,111 +34,101 @@ class BinnedColumn(NamedTuple):
     direction: int
 
 
-def find_ids(
-    kinds: Mapping[str, Kind], census: Census, drawn: Drawn, binning: Binning, cases: Floats
-) -> list[str]:
-    """The columns that only tell cases apart. Each row of the sample is `cases` cases."""
-    most_values = census.rows if len(kinds) > 1 else 0  # a lone column is what the user means
-    return [
-        name
-        for name, kind in kinds.items()
-        if name not in drawn.values
-        or (
-            name not in binning.declared
-            and kind != "date"
-            and _is_id(name, drawn.columns[name], cases, most_values)
-        )
-    ]
+@dataclass(frozen=True)
+class CountedColumns:
+    """The evidence of a table that has been counted."""
 
+    kinds: Mapping[str, Kind]
+    census: Census
+    drawn: Drawn
+    written: Mapping[str, Convention]
+    binning: Binning
 
-def _is_id(name: str, column: Distinct, cases: Floats, rows: int) -> bool:
-    """Text that hardly repeats, whole numbers that run on, or either when named as an id."""
-    if (distinct := np.count_nonzero(column.filled)) < FEWEST_FOR_ID:
-        return False
-    if column.is_number:
-        numbers = np.asarray(column.values)[column.filled]
-        if (numbers != np.floor(numbers)).any():
+    def ids(self, cases: Floats | None = None) -> list[str]:
+        """The columns that only tell cases apart. A row of the sample is `cases` cases, or one."""
+        cases = np.ones(len(self.drawn.label)) if cases is None else cases
+        return [
+            name for name in self.kinds if name not in self.drawn.values or self._is_id(name, cases)
+        ]
+
+    def _is_id(self, name: str, cases: Floats) -> bool:
+        """Text that hardly repeats, whole numbers that run on, or either when named as an id."""
+        column, is_open = self.drawn.columns[name], name not in self.binning.declared
+        distinct = int(np.count_nonzero(column.filled))
+        if not is_open or self.kinds[name] == "date" or distinct < FEWEST_FOR_ID:
             return False
-    filled = cases[column.filled.take(column.codes)]
-    if names_id(name) and distinct > np.minimum(filled, 1).sum() / 2:
-        return True
-    if not column.is_number:
-        return bool(distinct >= ID_SHARE * filled.sum())
-    runs_on = distinct >= FEWEST_FOR_RUN and numbers[-1] / 2 - numbers[0] / 2 < rows
-    return bool(runs_on and distinct >= filled.sum() - 0.5)
+        if column.is_number and not column.is_whole:
+            return False
+        filled = cases if column.filled.all() else cases[column.filled.take(column.codes)]
+        if names_id(name) and distinct > np.minimum(filled, 1).sum() / 2:
+            return True
+        if not column.is_number:
+            return bool(distinct >= ID_SHARE * filled.sum())
+        low, high = np.asarray(column.values)[[0, distinct - 1]]
+        runs_on = distinct >= FEWEST_FOR_RUN and high / 2 - low / 2 < self.census.rows
+        # A lone column is what the user means.
+        return bool(runs_on and len(self.kinds) > 1 and distinct >= filled.sum() - 0.5)
 
+    def coded(self) -> list[str]:
+        """The columns of numbers that are better read as categories. An id is no evidence."""
+        cases, columns = np.maximum(self.drawn.count, 1), self.drawn.columns
+        return [
+            name
+            for name, kind in self.kinds.items()
+            if kind == "number"
+            and name not in self.binning.declared
+            and holds_codes(name, columns[name])
+            and not (names_subject(name) and len(columns[name].filled) >= FEWEST_NAMED)
+            and not self._is_id(name, cases)
+        ]
 
-def bin_columns(
-    kinds: Mapping[str, Kind],
-    census: Census,
-    drawn: Drawn,
-    written: Mapping[str, Convention],
-    binning: Binning,
-) -> list[BinnedColumn]:
-    if not kinds:
-        raise DecibanError("every column is an id", hint="declare the kind of one that is not")
-    return [
-        _level_column(name, census.levels[name], binning)
-        if kind == "category"
-        else _number_column(name, kind, drawn, census, written[name], binning)
-        for name, kind in kinds.items()
-    ]
+    def binned(self, name: str, cases: Floats) -> BinnedColumn:
+        """`cases` is how many independent cases each row of the sample is."""
+        if self.kinds[name] != "category":
+            return self._number(name, cases)
+        tally, by_class = self.census.levels[name], partial(self._by_class, name, cases)
+        with located(field=BINS.mention() + f" of {name}"):
+            bins = level_bins(tally, self.binning.groups.get(name, ()), by_class)
+        counts = [*(sum(map(tally.__getitem__, group)) for group in bins.levels), tally[None], 0]
+        return BinnedColumn(name, bins, np.empty(0), np.array(counts, float), 0)
 
+    def _by_class(self, name: str, cases: Floats) -> dict[str | None, Floats]:
+        column: Any = self.drawn.columns[name]
+        label, classes = self.drawn.label, self.drawn.label.max() + 1
+        sums = sum_by(column.codes * classes + label, cases, len(column.filled) * classes)
+        return dict(zip(column.values.levels, sums.reshape(-1, classes), strict=True))
 
-def _level_column(name: str, tally: Levels, binning: Binning) -> BinnedColumn:
-    known = sorted((level for level in tally if level is not None), key=natural_order)
-    if len(known) > MOST_LEVELS:
-        known = sorted(sorted(known, key=lambda k: -tally[k])[:MOST_LEVELS], key=natural_order)
-    with located(field=BINS.mention() + f" of {name}"):
-        given = binning.groups.get(name, ())
-        groups = [tuple(match_name(level, known, "level") for level in group) for group in given]
-        grouped = Counter(level for group in groups for level in group)
-        if twice := [level for level, times in grouped.items() if times > 1]:
-            raise DecibanError(f"{quoted(twice[0])} is given twice", hint="put it in one bin")
-    if not given and all(answer_of(level) is not None for level in known):
-        groups = _by_answer(known, tally)
-    else:
-        groups += [(level,) for level in known if level not in grouped]
-    counts = [*(sum(tally[level] for level in group) for group in groups), tally[None], 0]
-    return BinnedColumn(name, LevelBins(tuple(groups)), np.empty(0), np.array(counts, float), 0)
+    def _number(self, name: str, cases: Floats) -> BinnedColumn:
+        column, exact, binning = self.drawn.columns[name], self.census.numbers[name], self.binning
+        values, count = np.asarray(column.values), sum_by(column.codes, self.drawn.standing)
+        special = stated = binning.special.get(name, ())
+        edges, direction = binning.edges.get(name), binning.direction.get(name, 0)
+        if not (stated or edges or direction):
+            finite = np.isfinite(values)
+            special = sentinels(values[finite], sum_by(column.codes, cases)[finite])
+        # The sample may have missed a rare value, such as a flag's ones; the extremes are exact.
+        for end in {exact.low, exact.high}:
+            if not np.isnan(end) and end not in values:
+                at, least = values.searchsorted(end), self.drawn.standing.min()
+                values, count = np.insert(values, at, end), np.insert(count, at, least)
+        ordinary = np.isfinite(values)
+        for code in special:
+            ordinary &= values != code
+        ordered, cumulative = values[ordinary], np.cumsum(count[ordinary])
+        edges = self._edges(name, ordered, cumulative) if edges is None else edges
+        bins = NumberBins(edges, special, self.kinds[name])
+        counts = sum_by(bins.codes(values), count, bins.size + 1)
+        counts[-1 - len(exact.apart) : -1] = exact.apart
+        typical = range_medians(ordered, cumulative, edges)
+        return BinnedColumn(name, bins, typical, counts, direction)
 
-
-def _by_answer(levels: list[str], tally: Levels) -> list[tuple[str, ...]]:
-    """`Yes`, `y` and `positive.` are one answer. The commonest spelling comes first."""
-    spellings: dict[bool | None, list[str]] = {}
-    for level in levels:
-        spellings.setdefault(answer_of(level), []).append(level)
-    return [tuple(sorted(own, key=lambda level: -tally[level])) for own in spellings.values()]
-
-
-def _number_column(
-    name: str, kind: Kind, drawn: Drawn, census: Census, written: Convention, binning: Binning
-) -> BinnedColumn:
-    special = binning.special.get(name, ())
-    column, least = drawn.columns[name], drawn.standing.min()
-    values, count = np.asarray(column.values), sum_by(column.codes, drawn.standing)
-    # The sample may have missed a rare value, such as a flag's ones; the extremes are exact.
-    exact = census.numbers[name]
-    for end in {exact.low, exact.high}:
-        if not np.isnan(end) and end not in values:
-            at = values.searchsorted(end)
-            values, count = np.insert(values, at, end), np.insert(count, at, least)
-    ordinary = np.isfinite(values) & ~np.isin(values, special) if special else np.isfinite(values)
-    ordered, cumulative = values[ordinary], np.cumsum(count[ordinary])
-    edges = binning.edges.get(name)
-    if edges is None:
-        most, whole = (
-            binning.most_bins,
-            kind == "date" or bool((ordered == np.floor(ordered)).all()),
+    def _edges(self, name: str, ordered: Floats, cumulative: Floats) -> tuple[float, ...]:
+        most, has_limits = self.binning.most_bins, self.written[name].limits
+        whole = self.kinds[name] == "date" or bool((ordered == np.floor(ordered)).all())
+        edges = tuple(quantile_edges(ordered, cumulative, most, whole, exact=has_limits))
+        return (
+            _with_limits_apart(edges, ordered) if has_limits and len(ordered) > most > 2 else edges
         )
-        edges = tuple(quantile_edges(ordered, cumulative, most, whole, exact=written.limits))
-        if written.limits and len(ordered) > most > 2:
-            edges = _with_limits_apart(edges, ordered)
-    bins = NumberBins(edges, special, kind)
-    counts = sum_by(bins.codes(values), count, bins.size + 1)
-    counts[bins.ranges : -1] = exact.apart
-    direction = binning.direction.get(name, 0)
-    return BinnedColumn(name, bins, range_medians(ordered, cumulative, edges), counts, direction)
 
 
 def _with_limits_apart(edges: tuple[float, ...], ordered: Floats) -> tuple[float, ...]:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from deciban.core.arrays import Floats
+from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.hashing import Keys
 from deciban.core.inputs import Input
@@ -51,15 +50,10 @@ class Decoded:
             return np.where(self.label.codes == self.label.levels.index(None), 0, count)
         return count
 
-    def draws(self, salt: int) -> Floats:
-        """A uniform draw for each row that depends only on its number."""
-        numbers = np.arange(self.start, self.start + self.rows, dtype=np.uint64)
-        return uniform(numbers, self.seed, salt)
-
-    @cached_property
-    def lots(self) -> Floats:
-        """The draws that decide what is held out."""
-        return self.draws(salt=0)
+    def draws(self, rows: Integers | None = None, salt: int = 0) -> Floats:
+        """A uniform draw for each row, by its number. With no salt, it decides what is held out."""
+        numbers = np.arange(self.rows) if rows is None else rows
+        return uniform((numbers + self.start).view(np.uint64), self.seed, salt)
 
 
 def _bytes(values: Values | Keys) -> int:

@@ -27,6 +27,12 @@ class Distinct(NamedTuple):
     def is_number(self) -> bool:
         return not isinstance(self.values, Categories)
 
+    @property
+    def is_whole(self) -> bool:
+        """Whether all of a column's numbers are."""
+        numbers = np.asarray(self.values)[self.filled]
+        return bool((numbers == np.floor(numbers)).all())
+
 
 @dataclass(frozen=True)
 class Drawn:
@@ -59,10 +65,10 @@ def draw(census: Census, classes: Classes) -> Drawn:
 def _distinct(values: Values) -> Distinct:
     if not isinstance(values, Categories):
         filled = ~np.isnan(values)  # one blank would put NumPy on its slow sort
-        numbers, ranks = np.unique(values[filled], return_inverse=True)
-        codes = np.full(len(values), len(numbers))
-        codes[filled] = ranks
-        numbers = numbers if filled.all() else np.append(numbers, np.nan)
+        numbers, codes = np.unique(values[filled], return_inverse=True)
+        if len(codes) < len(values):
+            ranks, codes = codes, np.full(len(values), len(numbers))
+            numbers, codes[filled] = np.append(numbers, np.nan), ranks
         return Distinct(numbers, codes, ~np.isnan(numbers))
     levels, places = occurring(values)
     filled = np.array([level is not None for level in levels])

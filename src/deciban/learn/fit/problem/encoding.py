@@ -48,6 +48,6 @@ class Encoder:
         by_level = [self.classes.get(level or "", 0) for level in decoded.label.levels]
         label = np.array(by_level, np.uint8).take(decoded.label.codes)
         count = self.weighting.counts(decoded)
-        lot = self.split.lots(decoded.values, decoded.aside, decoded.lots)
+        lot = self.split.lots(decoded.values, decoded.aside, decoded.draws())
         bins = self.table([own.codes(decoded.values[name]) for name, own in self.bins.items()])
         return Cases(bins, label, count, self.split.held(lot, label, count))

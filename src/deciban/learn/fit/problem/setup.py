@@ -3,15 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
+from deciban.core.errors import DecibanError
 from deciban.learn.fit.inputs import MONOTONE
-from deciban.learn.fit.prepare.census import Census
-from deciban.learn.fit.prepare.columns import BinnedColumn, bin_columns, find_ids
-from deciban.learn.fit.prepare.decoding import RowDecoder
-from deciban.learn.fit.prepare.drawn import Drawn
+from deciban.learn.fit.pairs import PairSearch
+from deciban.learn.fit.prepare.binning import Binning
+from deciban.learn.fit.prepare.columns import BinnedColumn, CountedColumns
+from deciban.learn.fit.prepare.decoding import Decoded, RowDecoder
 from deciban.learn.fit.problem.encoding import Encoder
 from deciban.learn.fit.problem.holdout import (
     HELD_SHARE,
@@ -22,17 +24,38 @@ from deciban.learn.fit.problem.holdout import (
     split_by_group,
 )
 from deciban.learn.fit.problem.lone import is_lone_number, with_even_steps
-from deciban.learn.fit.problem.overlap import within_class_correlation
-from deciban.learn.fit.problem.settings import Settings
+from deciban.learn.fit.problem.overlap import COPY, within_class_correlation
 from deciban.learn.fit.repeats.weighting import Weighting
+from deciban.learn.inputs import Label
 from deciban.learn.model.classes import Classes
-from deciban.learn.model.findings import Reason
+from deciban.learn.model.findings import Limits, Reason
+from deciban.learn.rows.source import RowBatches
 from deciban.stats.logistic.alone import alone_weights
-from deciban.stats.logistic.basis import Basis, level_basis, number_basis, smooth_components
+from deciban.stats.logistic.basis import (
+    INTERCEPT,
+    Basis,
+    Design,
+    level_basis,
+    number_basis,
+    smooth_components,
+)
 from deciban.stats.logistic.sums import Cases
-from deciban.tables import Convention
 
 FEW_CASES = 2_500
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The choices that steer a fit, once they have been read."""
+
+    target: str
+    positive: Label | None
+    binning: Binning
+    pairs: int
+    limits: Limits | None
+    holdout: bool
+    holdout_from: Any
+    independent: bool
 
 
 @dataclass(frozen=True)
@@ -100,28 +123,36 @@ class Setup:
             return self.inherited
         return within_class_correlation(self.alone, self.codes, self.label, self.count)
 
+    @cached_property
+    def design(self) -> Design:
+        copies = np.maximum((self.correlation > COPY).sum(axis=1), 1).tolist()
+        return Design((INTERCEPT, *map(Basis.among, self.bases, copies)))
+
+    @cached_property
+    def pairs(self) -> PairSearch:
+        counts = [column.counts for column in self.columns]
+        return PairSearch(self.design.bases[1:], counts, self.correlation)
+
 
 @dataclass(frozen=True)
-class FitProblem:
+class FitProblem(CountedColumns):
     """A counted table, and what is asked of it."""
 
-    census: Census
     classes: Classes
-    drawn: Drawn
     decoder: RowDecoder
+    decoded: RowBatches[Decoded]
     settings: Settings
-    written: Mapping[str, Convention]
-
-    def ids(self, cases: Floats) -> list[str]:
-        return find_ids(self.decoder.kinds, self.census, self.drawn, self.settings.binning, cases)
 
     def pose(self, left_out: list[str], weighting: Weighting, share: Floats | float = 1.0) -> Setup:
         """`share` is what each row of the sample keeps, as one of several of its subject."""
-        drawn, binning = self.drawn, self.settings.binning
-        kinds = {name: kind for name, kind in self.decoder.kinds.items() if name not in left_out}
-        columns = bin_columns(kinds, self.census, drawn, self.written, binning)
+        drawn, binning = self.drawn, self.binning
+        cases = drawn.count * weighting.scale * share
+        columns = [self.binned(name, cases) for name in self.kinds if name not in left_out]
+        if not columns:
+            raise DecibanError("every column is an id", hint="declare the kind of one that is not")
         count = drawn.standing * weighting.scale * share
-        if self._is_free_score(columns):
+        is_lone = is_lone_number(columns, len(self.classes.names))
+        if is_lone and not binning.is_manual(columns[0].name):
             column = drawn.columns[columns[0].name]
             columns = [with_even_steps(columns[0], column, drawn.label, count, binning.most_bins)]
         split = self._split(weighting, count)
@@ -143,10 +174,6 @@ class FitProblem:
         # A fifth of a few subjects would say little, however many rows they have.
         is_few = split.key and weighting.subjects and count.sum() < FEW_CASES
         return replace(setup, folds=folds(lot, count)) if is_few and self.census.is_whole else setup
-
-    def _is_free_score(self, columns: list[BinnedColumn]) -> bool:
-        is_manual = self.settings.binning.is_manual(columns[0].name)
-        return is_lone_number(columns, len(self.classes.names)) and not is_manual
 
     def _split(self, weighting: Weighting, count: Floats) -> Split:
         classes, drawn = len(self.classes.names), self.drawn
@@ -170,7 +197,7 @@ class FitProblem:
         if contrasts > 1 and any(column.direction for column in columns):
             raise MONOTONE.error("a monotone weight needs a target of two classes")
         smooth = smooth_components(contrasts * sum(own.bins.ranges > 2 for own in columns), cases)
-        manual = self.settings.binning.edges
+        manual = self.binning.edges
         return [
             replace(
                 column_basis(own, self.classes, own.bins.size if own.name in manual else smooth),

@@ -9,18 +9,16 @@ from deciban.core.arrays import Floats, Integers
 from deciban.core.hashing import Keys, mixed
 from deciban.learn.fit.prepare.decoding import Decoded
 from deciban.learn.fit.repeats.groups import GroupKey
+from deciban.stats.logistic.sums import Totals
 
 MOST_BITS = 22
 
 
 @dataclass(frozen=True)
-class Sizes:
+class Sizes(Totals):
     """Rows by a hash of their subject. Subjects that share a counter are allowed for on average."""
 
     counters: np.ndarray
-
-    def __add__(self, other: "Sizes") -> "Sizes":
-        return Sizes(self.counters + other.counters)
 
     @cached_property
     def _own_share(self) -> float:
@@ -40,7 +38,7 @@ class Sizes:
 def count_sizes(decoded: Decoded, key: GroupKey, rows: int, counts: bool) -> Sizes:
     """For a table of this many `rows`. With `counts`, a row of n cases is n rows."""
     size = 2 ** min(int(8 * rows).bit_length(), MOST_BITS)
-    keys = key(decoded.values, decoded.aside, decoded.lots)
+    keys = key(decoded.values, decoded.aside, decoded.draws())
     amounts = decoded.counts() if counts else decoded.counts() > 0
     return Sizes(np.bincount(_counter(keys, size), amounts, size).astype(np.float32))
 

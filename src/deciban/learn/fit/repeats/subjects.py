@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
+from deciban.learn.fit.prepare.columns import FEWEST_NAMED
 from deciban.learn.fit.repeats.groups import (
     GroupKey,
     Likeness,
@@ -22,7 +23,6 @@ from deciban.learn.fit.repeats.groups import (
 )
 from deciban.tables.ids import names_id, names_subject
 
-FEWEST_NAMED = 15  # values of an id; fewer are the levels of a category
 FEWEST_GROUPS = 30
 LARGEST_SHARE = 0.25  # of the rows, in one subject
 OFTEN_BLANK = 0.01

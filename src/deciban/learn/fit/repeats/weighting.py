@@ -39,7 +39,7 @@ class Weighting:
     def counts(self, decoded: Decoded) -> Any:
         count = decoded.counts()
         if self.subjects and self.sizes:
-            keys = self.subjects(decoded.values, decoded.aside, decoded.lots)
+            keys = self.subjects(decoded.values, decoded.aside, decoded.draws())
             return count * self.scale * self.share(self.sizes.of(keys))
         is_plain = decoded.count is None and self.scale == 1
         return count.astype(np.uint8) if is_plain else count * self.scale
