@@ -53,6 +53,45 @@ def test_thresholds_are_pauker_and_kassirers(sensitivity, specificity, cost):
     assert test.thresholds == pytest.approx((low, high), rel=1e-9)
 
 
+@given(
+    st.lists(st.tuples(*[st.integers(0, 100)] * 3), min_size=2, max_size=4),
+    st.tuples(*[st.integers(1, 99)] * 3),
+    st.integers(1, 60),
+)
+def test_a_test_pays_all_through_its_thresholds_and_not_just_beyond(losses, rates, cost):
+    positive = np.array(rates) / 100
+    chances, cost = np.array([positive, 1 - positive]), cost / 10 + 0.001
+    outcomes = {
+        name: dict(zip("xyz", row, strict=True)) for name, row in zip("pn", chances, strict=True)
+    }
+    (test,) = Case(
+        hypotheses=["x", "y", "z"],
+        prior="3:2:1",
+        losses={f"act {at}": dict(zip("xyz", row, strict=True)) for at, row in enumerate(losses)},
+        findings={"t": Finding.outcomes(outcomes, cost=cost)},
+    ).next_tests()
+
+    def pays(p):
+        joint = chances * [p, (1 - p) * 2 / 3, (1 - p) / 3]
+        return (losses @ joint.sum(0)).min() - (joint @ np.transpose(losses)).min(1).sum() > cost
+
+    if test.thresholds is None:
+        assert not any(map(pays, np.linspace(0, 1, 50)))
+        return
+    low, high = test.thresholds
+    assert all(map(pays, np.linspace(low, high, 20)[1:-1]))
+    assert not pays(high + 1e-7) and (low == 0 or not pays(low - 1e-7))
+    assert (low < 0.5 < high) == (test.value > 0)
+
+
+def test_a_test_that_tells_only_the_other_hypotheses_apart_is_not_said_never_to_pay():
+    outcomes = {"p": {"x": 0.5, "y": 1, "z": 0}, "n": {"x": 0.5, "y": 0, "z": 1}}
+    losses = {"one": {"x": 0, "y": 0, "z": 10}, "other": {"x": 0, "y": 20, "z": 0}}
+    findings = {"t": Finding.outcomes(outcomes, cost=1)}
+    case = Case(hypotheses=[*"xyz"], prior="1:1:1", losses=losses, findings=findings)
+    assert case.next_tests()[0].thresholds == pytest.approx((0, 0.8))
+
+
 def test_a_test_dearer_than_any_saving_has_no_thresholds():
     case = Case(prior="20%", losses=LOSSES, findings={"t": DIPSTICK | {"cost": 50}})
     assert case.next_tests()[0].thresholds is None

@@ -2,9 +2,9 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from scipy import special
+from scipy import special, stats
 
-from deciban.evidence.draws import Quantiles, log_share
+from deciban.evidence.draws import QUANTILES, log_share
 from deciban.evidence.sums import sum_of, tails
 
 DB = 10 / np.log(10)
@@ -35,7 +35,16 @@ def test_a_sum_has_its_exact_quantiles(kind, count):
         "one among many narrow": [(1, 0.5, 9.5)] + [(-1, 500.5, 900.5)] * (count - 1),
         "mixed": list(zip(*mixed, strict=True)),
     }[kind]
-    effects = [np.sort(sign * log_share(Quantiles().beta_logits(a, b))) for sign, a, b in parts]
+    effects = [np.sort(sign * log_share(QUANTILES.beta_logits(a, b))) for sign, a, b in parts]
     np.testing.assert_allclose(
         np.multiply(tails(sum_of(effects)), DB), exact_tails(parts) * DB, atol=0.1
     )
+
+
+@pytest.mark.parametrize(
+    ("a", "b"), [(0.5, 20.5), (29.5, 80.5), (30.5, 30.5), (30.5, 1e6), (900.5, 40.5)]
+)
+def test_the_log_odds_of_a_beta_variable_agree_with_scipy(a, b):
+    exact = special.logit(stats.beta.ppf([0.025, 0.975], a, b))
+    found = tails(np.sort(QUANTILES.beta_logits(a, b)))
+    assert found == pytest.approx(exact, abs=5e-4 if a > 30 else 5e-3)

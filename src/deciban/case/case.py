@@ -1,7 +1,6 @@
 """A case, and the things that can be asked of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, Self, Unpack
 
 from deciban.case.constructors import Observed
@@ -23,20 +22,18 @@ from deciban.case.model.prior import read_prior
 from deciban.case.model.verbal import read_scale
 from deciban.case.model.written import as_weighed
 from deciban.case.weighing import Weighing
-from deciban.core.errors import DecibanError, located
+from deciban.core.errors import DecibanError
 from deciban.core.files import PathLike
 from deciban.core.names import list_names
 from deciban.core.notation import Written
 from deciban.core.progress import Progress
 from deciban.core.scale import Floats
-from deciban.evidence.cursor import plain
 from deciban.tables.inputs import Reading, TableLike
 
 if TYPE_CHECKING:
     from deciban.case.decide.ranking import OpenTest
     from deciban.case.many import ScoredCase
     from deciban.case.next_steps import NextSteps
-    from deciban.case.rows.scorer import CaseScorer
     from deciban.case.variation import Variation
 
 Results = Mapping[str, Observed]
@@ -134,42 +131,34 @@ class Case:
 
     def with_prior(self, prior: WrittenPrior | None) -> Self:
         """The same case with another `prior`, or with none."""
-        chain = self.model.chain
-        if prior is not None and chain and (own := chain.own_hypotheses):
+        if prior is not None and (own := self.model.own_hypotheses):
             read_option(prior, PRIOR, read_prior, own)
             return self._reread(prior=prior)
         read = None if prior is None else read_option(prior, PRIOR, read_prior, self.hypotheses)
         if read and self.model.aim.court:
             raise PRIOR.error("a case for court has no prior", "leave it out, or remove court")
-        return self.of(replace(self.model, prior=read, written=self._written(prior=prior)))
+        return self.of(self.model.changed({"prior": prior}, prior=read))
 
     def with_verbal_scale(self, scale: Mapping[str, Written]) -> Self:
         """The same case with another `scale` of support: `{"limited": 100, "strong": "rest"}`."""
         read = read_option(scale, VERBAL_SCALE, read_scale)
-        written = self._written(verbal_scale=scale)
-        return self.of(replace(self.model, verbal_scale=read, written=written))
+        return self.of(self.model.changed({"verbal_scale": scale}, verbal_scale=read))
 
     def for_court(self) -> Self:
         """The same case with no prior and no losses, whose outputs hold no posterior at all."""
         return self._reread(court="yes")
 
     def _reread(self, **keys: object) -> Self:
-        with located(file=self.model.file):
-            return self.of(replace(read_model(self._written(**keys)), file=self.model.file))
-
-    def _written(self, **keys: object) -> dict[str, object]:
-        written = {**self.model.written, **plain(keys)}
-        return {key: value for key, value in written.items() if value is not None}
+        return self.of(read_model(self.model.changed(keys).written, file=self.model.file))
 
     def weigh(self, results: Results | None = None) -> Weighing:
         """The ledger. `results` add to the case's own, or replace them."""
         model, results = self.model, dict(results) if results else {}
-        compiled = model.compiled
-        total = compiled.look_up(results)
+        total = model.compiled.look_up(results) if results else None
         if total is None:
             return Weighing.of_seen(model, model.read_results(results), results)
         weighing = Weighing(model, total, results, {})
-        return weighing.checked() if compiled.has_certainty else weighing
+        return weighing.checked() if model.compiled.has_certainty else weighing
 
     def weigh_many(self, table: TableLike, **reading: Unpack[Reading]) -> Floats:
         """Posterior probabilities, with a row for each row and a column for each hypothesis.
@@ -194,9 +183,7 @@ class Case:
             options: `ledger` adds each line's weight, `prefix` goes before the added columns'
                 names, and the rest are the keywords of `open_table`.
         """
-        from deciban.case.many import score_frame
-
-        return score_frame(self._scorer(table, results, **options))
+        return self._scorer(table, results, **options)._frame()
 
     def score_file(
         self,
@@ -218,9 +205,7 @@ class Case:
             progress: called with the fraction done and a label.
             options: as for `score`.
         """
-        from deciban.case.many import score_file
-
-        return score_file(self._scorer(table, results, **options), output, suffix, progress)
+        return self._scorer(table, results, **options)._write(output, suffix, progress)
 
     def list_scores(
         self,
@@ -232,9 +217,7 @@ class Case:
     ) -> "ScoredCase":
         """As `score_file`, with its `table`, `results`, `progress` and `options`, but keeping the
         added columns in the result."""
-        from deciban.case.many import list_scores
-
-        return list_scores(self._scorer(table, results, **options), progress)
+        return self._scorer(table, results, **options)._list(progress)
 
     def _scorer(
         self,
@@ -243,11 +226,11 @@ class Case:
         ledger: bool = False,
         prefix: str = "",
         **reading: Unpack[Reading],
-    ) -> "CaseScorer":
-        from deciban.case.many import scorer_of
+    ) -> "ScoredCase":
+        from deciban.case.many import ScoredCase
 
         case = self._reread(**as_weighed(self.weigh(results))) if results else self
-        return scorer_of(case.model, table, reading, ledger=ledger, prefix=prefix)
+        return ScoredCase(case.model, table, reading, ledger=ledger, prefix=prefix)
 
     def vary(self, vary: str = "all", results: Results | None = None) -> "Variation":
         """Sensitivity analysis: how the answer depends on the inputs.
@@ -270,8 +253,7 @@ class Case:
         """The findings still open after these `results`, best first."""
         from deciban.case.decide.ranking import rank_tests
 
-        with located(file=self.model.file):
-            return rank_tests(self.weigh(results))
+        return rank_tests(self.weigh(results))
 
     def next_steps(
         self,
@@ -292,7 +274,7 @@ class Case:
         from deciban.case.next_steps import NextSteps
 
         case = self.with_aim(claim=claim, target=target, pathway=pathway)
-        return NextSteps.of(case.weigh(results))
+        return NextSteps(case.weigh(results))
 
     def with_aim(self, **keys: CaseData | Written | None) -> Self:
         """The same case with other `keys`: `claim`, `target` or `pathway`. None changes nothing."""
@@ -302,5 +284,4 @@ class Case:
         readers = aim_readers(model.hypotheses, model.items, model.losses)
         inputs = {each.name: each for each in (CLAIM, TARGET, PATHWAY)}
         read = {key: read_option(value, inputs[key], readers[key]) for key, value in given.items()}
-        aim, written = model.aim._replace(**read), self._written(**given)
-        return self.of(replace(model, aim=aim, written=written)) if given else self
+        return self.of(model.changed(given, aim=model.aim._replace(**read))) if given else self

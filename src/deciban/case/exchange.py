@@ -1,19 +1,17 @@
 """A case from the network file of another program, and a case as such a file."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from deciban.case.dependence.chaining import as_findings, chained, prior_of
-from deciban.case.dependence.groups import Dependent
 from deciban.case.inputs import ASK, NETWORK_FORMATS, PRIOR
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item, from_best
 from deciban.case.model.sources import EvidenceSource
-from deciban.case.model.verbal import FORENSIC_SCALE
 from deciban.case.network.formats import format_of, read_network, write_network
 from deciban.case.network.formats.writing import rows_of
 from deciban.case.network.graph import HYPOTHESIS, Factor, Node, Scope
@@ -25,25 +23,14 @@ from deciban.core.names import list_names, match_name
 from deciban.core.scale import Floats, log
 
 
-def network_variables(data: bytes, name: str | None = None) -> list[str]:
-    """What can be asked of a network file. Empty if the file is a case."""
-    return list(_nodes(data, name))
-
-
-def network_case(data: bytes, name: str | None, ask: str | None) -> dict[str, Any]:
-    """A network file as the keys of a case."""
-    nodes = _nodes(data, name)
-    with located(file=name):
-        return _case_data(nodes, _question(nodes, ask))
-
-
 def network_as(data: bytes, name: str | None, to: str) -> str | None:
     """A network file in another format, or None if the file is a case."""
-    nodes = _nodes(data, name)
+    nodes = network_nodes(data, name)
     return write_network(nodes, _format(to)) if nodes else None
 
 
-def _nodes(data: bytes, name: str | None) -> dict[str, Node]:
+def network_nodes(data: bytes, name: str | None = None) -> dict[str, Node]:
+    """The variables of a network file. Empty if the file is a case."""
     with located(file=name):
         kind = format_of(text := decode(data), name)
         return read_network(text, kind) if kind else {}
@@ -54,14 +41,11 @@ def network_model(text: str, kind: str, ask: str | None) -> CaseModel:
     nodes = read_network(text, kind)
     inference = Inference(nodes, question := _question(nodes, ask))
     model = CaseModel(
-        "",
         nodes[question].states,
-        prior_of(inference),
-        as_findings(nodes, question),
-        dict.fromkeys(name for name in nodes if name != question),
-        None,
-        FORENSIC_SCALE,
-        written=_Later(lambda: _case_data(nodes, question)),
+        prior=prior_of(inference),
+        sources=as_findings(nodes, question),
+        lines=dict.fromkeys(name for name in nodes if name != question),
+        write=partial(network_case, nodes, question),
         asked=question,
     )
     return chained(model, inference)
@@ -80,7 +64,9 @@ def _question(nodes: Mapping[str, Node], ask: str | None) -> str:
     return question
 
 
-def _case_data(nodes: Mapping[str, Node], question: str) -> dict[str, Any]:
+def network_case(nodes: Mapping[str, Node], question: str) -> dict[str, Any]:
+    """A network as the keys of a case."""
+
     def keys(node: Node) -> dict[str, Any]:
         combinations = product(*(nodes[parent].states for parent in node.parents))
         table = [[*states, *row] for states, row in zip(combinations, rows_of(node), strict=True)]
@@ -88,26 +74,6 @@ def _case_data(nodes: Mapping[str, Node], question: str) -> dict[str, Any]:
 
     findings = {name: keys(node) for name, node in nodes.items()}
     return {"ask": question, "events": {question: findings.pop(question)}, "findings": findings}
-
-
-class _Later(Mapping[str, Any]):
-    """Writing out a large network takes longer than weighing it, and is seldom needed."""
-
-    def __init__(self, make: Callable[[], Mapping[str, Any]]) -> None:
-        self._make = make
-
-    @cached_property
-    def _made(self) -> Mapping[str, Any]:
-        return self._make()
-
-    def __getitem__(self, key: str) -> Any:
-        return self._made[key]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._made)
-
-    def __len__(self) -> int:
-        return len(self._made)
 
 
 def network_text(model: CaseModel, to: str) -> str:
@@ -156,7 +122,7 @@ def _outcomes(source: EvidenceSource, items: list[Item]) -> tuple[tuple[str, ...
     if item.temper != 1:
         raise DecibanError("a network has nothing like temper", hint="remove it")
     is_test = evidence.outcomes and evidence.is_absolute and evidence.has_chances
-    has_table = len(items) == 1 or isinstance(source, Dependent)
+    has_table = len(items) == 1 or source.has_table
     if is_test and has_table and (joint := source.joint_possibilities(items, {})) is not None:
         return tuple(evidence.outcomes), joint
     if len(items) > 1:

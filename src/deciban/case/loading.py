@@ -4,17 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from deciban.case.dependence.declared import Declared, declare, read_temper
-from deciban.case.dependence.grouping import with_findings
+from deciban.case.dependence.declared import Draft, declare, read_temper, with_findings
 from deciban.case.inputs import ASK
-from deciban.case.model.aim import NOT_FOR_COURT, Aim, aim_readers
+from deciban.case.model.aim import NOT_FOR_COURT, Aim, aim_readers, read_losses
 from deciban.case.model.checked import CaseModel
-from deciban.case.model.losses import read_losses
 from deciban.case.model.prior import read_prior
 from deciban.case.model.schema import CASE_KEYS, EVENT_KEYS, FINDING_KEYS
 from deciban.case.model.verbal import FORENSIC_SCALE, read_scale
 from deciban.case.network.graph import MAX_VARIABLES
-from deciban.core.errors import DecibanError, Problem, quoted
+from deciban.core.errors import DecibanError, Problem, located, quoted
 from deciban.core.inputs import Input
 from deciban.evidence.conditional import CONDITIONAL_KEYS
 from deciban.evidence.cursor import Field, Keys, attempt, every, optional, plain
@@ -26,13 +24,17 @@ MAX_FINDINGS = 50_000
 T = TypeVar("T")
 
 
-def read_model(data: Any, problems: Sequence[Problem] = (), ask: str | None = None) -> CaseModel:
+def read_model(
+    data: Any, problems: Sequence[Problem] = (), ask: str | None = None, file: str | None = None
+) -> CaseModel:
     """`problems` are those already found in the text. `ask` overrules the case's own question."""
     root = Field(data, "", None, list(problems))
-    model = attempt(_model, root, Field(ask, ASK.mention(), None, root.problems) if ask else None)
-    if model is None or root.problems:
-        raise DecibanError.of(sorted(dict.fromkeys(root.problems), key=lambda p: p.line or 0))
-    return model
+    asked = Field(ask, ASK.mention(), None, root.problems) if ask else None
+    with located(file=file):
+        model = attempt(_model, root, asked)
+        if model is None or root.problems:
+            raise DecibanError.of(sorted(dict.fromkeys(root.problems), key=lambda p: p.line or 0))
+    return replace(model, file=file) if file else model
 
 
 def read_option(
@@ -53,9 +55,9 @@ def _model(root: Field, ask: Field | None) -> CaseModel:
     keys: Keys = {key: field for key, field in given.items() if not field.is_blank}
     hypotheses = _hypotheses(keys["hypotheses"]) if "hypotheses" in keys else DEFAULT_HYPOTHESES
     scale = optional(keys, "verbal_scale", read_scale) or FORENSIC_SCALE
-    model = CaseModel("", hypotheses, None, [], {}, None, scale)
+    model = CaseModel(hypotheses, verbal_scale=scale)
     declared = _declared(keys)
-    has_links = any(not each.keys.keys().isdisjoint(CONDITIONAL_KEYS) for each in declared.values())
+    has_links = any(key in CONDITIONAL_KEYS for each in declared.values() for key in each.keys)
     if ask or has_links or "ask" in keys or "events" in keys:
         from deciban.case.dependence.chaining import read_chain
 
@@ -82,15 +84,14 @@ def _hypotheses(field: Field) -> tuple[str, ...]:
     return names
 
 
-def _declared(keys: Keys) -> dict[str, Declared]:
+def _declared(keys: Keys) -> dict[str, Draft]:
     """Events first, so that one which is known comes before its witnesses in the ledger."""
     temper = optional(keys, "temper", read_temper)
-    found = {}
-    for name, field in (
-        optional(keys, "events", _named, "chance: 10%", MAX_VARIABLES) or {}
-    ).items():
-        event = declare(name, field, EVENT_KEYS, "{chance: 10%}", 1.0)
-        found[name] = event._replace(options={**event.options, "is_event": True})
+    events = optional(keys, "events", _named, "chance: 10%", MAX_VARIABLES) or {}
+    found = {
+        name: declare(name, field, EVENT_KEYS, "{chance: 10%}", 1.0, is_event=True)
+        for name, field in events.items()
+    }
     example = "{sensitivity: 90%, specificity: 95%, result: positive}"
     for name, field in (optional(keys, "findings", _named, "lr: 5", MAX_FINDINGS) or {}).items():
         if name in found:
@@ -116,7 +117,7 @@ def _with_aim(model: CaseModel, keys: Keys) -> CaseModel:
     written = {key: plain(field.value) for key, field in keys.items()}
     if aim.court:
         # Where an event is asked of, the prior of the case's own hypotheses is one of its inputs.
-        needed = {"prior"} if model.chain and model.chain.own_hypotheses else set()
+        needed = {"prior"} if model.own_hypotheses else set()
         written = {key: written[key] for key in written if key not in NOT_FOR_COURT - needed}
-        return replace(model, written=written, aim=Aim(court=True), prior=None, losses=None)
-    return replace(model, written=written, aim=aim)
+        model, aim = replace(model, prior=None, losses=None), Aim(court=True)
+    return replace(model, write=written.copy, aim=aim)

@@ -1,7 +1,6 @@
 """Weighing every row of a table."""
 
-from collections.abc import Iterator
-from typing import IO, Any
+from typing import IO, Any, Self
 
 import numpy as np
 import polars as pl
@@ -24,33 +23,53 @@ from deciban.tables import Reading, TableLike, open_table, write_extended
 from deciban.tables.scored import check_listable
 
 
-class ScoredCase(Result):
-    """Totals over the rows that a case has weighed."""
+class ScoredCase(CaseScorer, Result):
+    """Totals over the `rows` that a case has weighed."""
 
-    def __init__(self, scorer: CaseScorer, listed: Records | None = None) -> None:
-        self._scorer, self._listed = scorer, listed
-        self.rows = scorer.rows
+    _listed: Records | None = None
+
+    def _frame(self) -> Any:
+        """The table with the added columns, in its own library."""
+        frames = [pl.DataFrame(added) for _, added in self.parts(None, all_columns=False)]
+        empty = pl.DataFrame(schema=dict.fromkeys(self.names, pl.Float64))
+        return self.table.with_columns((pl.concat(frames) if frames else empty).to_dict())
+
+    def _write(
+        self, output: PathLike | IO[bytes] | None, suffix: str, progress: Progress | None
+    ) -> Self:
+        write_extended(
+            output, self.table, self.names, self.parts(progress, all_columns=True), suffix
+        )
+        return self
+
+    def _list(self, progress: Progress | None) -> Self:
+        """Keep every row's added columns."""
+        listed: list[dict[str, Any]] = []
+        for _, added in self.parts(progress, all_columns=False):
+            check_listable(self.rows)
+            listed += pl.DataFrame(added).to_dicts()
+        self._listed = listed
+        return self
 
     def __repr__(self) -> str:
         return f"<ScoredCase: {self.describe().sentence}>"
 
     def data(self) -> dict[str, Any]:
-        scorer = self._scorer
-        expected = dict(zip(scorer.model.hypotheses, scorer.expected.tolist(), strict=True))
+        expected = dict(zip(self.model.hypotheses, self.expected.tolist(), strict=True))
         return {
             "rows": self.rows,
-            "columns": scorer.names,
-            "expected": expected if scorer.has_prior else None,
-            "notes": list(told.notes(scorer)),
+            "columns": self.names,
+            "expected": expected if self.has_prior else None,
+            "notes": list(told.notes(self)),
             **self.records(),
         }
 
     def describe(self) -> Document:
-        start = CaseBalance.of_seen(self._scorer.model, {})
-        return with_record(told.document(self._scorer, start), start)
+        start = CaseBalance.of_seen(self.model, {})
+        return with_record(told.document(self, start), start)
 
     def records(self) -> dict[str, Records]:
-        steps = [{**choice._asdict(), "rows": n} for choice, n in self._scorer.chosen.most_common()]
+        steps = [{**choice._asdict(), "rows": n} for choice, n in self.chosen.most_common()]
         return ({} if self._listed is None else {"scores": self._listed}) | {"steps": steps}
 
 
@@ -65,37 +84,3 @@ def weigh_many(model: CaseModel, source: TableLike, reading: Reading) -> Floats:
     weighed = (weigh_batch(model, headings, batch) for batch in table.batches(headings.used))
     chances = [softmax(each.log_posterior).T for each in weighed]
     return np.concatenate([np.zeros((0, len(model.hypotheses))), *chances])
-
-
-def scorer_of(
-    model: CaseModel, source: TableLike, reading: Reading, *, ledger: bool, prefix: str
-) -> CaseScorer:
-    table = open_table(source, keep_empty_rows=True, **reading)
-    return CaseScorer(model, table, ledger=ledger, prefix=prefix)
-
-
-def score_frame(scorer: CaseScorer) -> Any:
-    frames = list(_frames(scorer, None))
-    empty = pl.DataFrame(schema=dict.fromkeys(scorer.names, pl.Float64))
-    return scorer.table.with_columns((pl.concat(frames) if frames else empty).to_dict())
-
-
-def score_file(
-    scorer: CaseScorer, output: PathLike | IO[bytes] | None, suffix: str, progress: Progress | None
-) -> ScoredCase:
-    parts = scorer.parts(progress, all_columns=True)
-    write_extended(output, scorer.table, scorer.names, parts, suffix)
-    return ScoredCase(scorer)
-
-
-def list_scores(scorer: CaseScorer, progress: Progress | None) -> ScoredCase:
-    """The totals, with every row's added columns."""
-    listed: list[dict[str, Any]] = []
-    for frame in _frames(scorer, progress):
-        check_listable(scorer.rows)
-        listed += frame.to_dicts()
-    return ScoredCase(scorer, listed)
-
-
-def _frames(scorer: CaseScorer, progress: Progress | None) -> Iterator[pl.DataFrame]:
-    return (pl.DataFrame(added) for _, added in scorer.parts(progress, all_columns=False))

@@ -33,5 +33,4 @@ def parse_case(text: str | bytes, name: str | None = None, *, ask: str | None = 
             from deciban.case.exchange import network_model
 
             return Case.of(replace(network_model(text, kind, ask), file=name))
-        data, problems = parse_text(text)
-        return Case.of(replace(read_model(data, problems, ask), file=name))
+        return Case.of(read_model(*parse_text(text), ask, name))

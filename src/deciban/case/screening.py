@@ -1,16 +1,16 @@
 """Screening a population."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from deciban.case.case import Case, Results
 from deciban.case.constructors import Finding
+from deciban.case.decide.people import population_for
 from deciban.case.decide.programme import (
     Programme,
     ScreeningCounts,
     Stage,
-    population_for,
     stage_shares,
     stage_tests,
 )
@@ -28,11 +28,11 @@ from deciban.case.inputs import (
 from deciban.case.loading import read_option
 from deciban.case.model.prior import read_prior
 from deciban.case.weighing import Weighing
-from deciban.core.errors import DecibanError, located
+from deciban.core.errors import DecibanError
 from deciban.core.inputs import Input
 from deciban.core.notation import Written
+from deciban.core.scale import db_to_probability
 from deciban.core.words import Words
-from deciban.evidence.cursor import plain
 from deciban.report import Document, Result
 from deciban.report.frames import Records
 
@@ -41,9 +41,6 @@ from deciban.report.frames import Records
 class Screening(Programme, Result):
     """What screening finds, misses and gets wrong: its `counts`, `stages` and `what_ifs`."""
 
-    start: Weighing
-    all_positive: Weighing | None
-    """The case of someone who is positive at every stage, if that can happen."""
     settings: Sequence[Words]
     """The arguments that its case does not hold."""
 
@@ -51,13 +48,14 @@ class Screening(Programme, Result):
         return f"<Screening: {self.describe().sentence}>"
 
     def data(self) -> dict[str, Any]:
+        span = self.ppv_range
         return {
             "population": self.population,
-            "prevalence": (self.counts.tp + self.counts.fn) / self.population,
+            "prevalence": self.prevalence,
             **self.counts.data(),
-            "ppv_interval": told.ppv_interval(self.all_positive),
+            "ppv_interval": span and [*map(db_to_probability, span.interval_db)],
             "specificity_needed": self.specificity_needed,
-            "zero_counts": told.zero_counts(self, self.start, self.all_positive),
+            "zero_counts": told.zero_counts(self),
             "stages": [
                 {"name": stage.name, "tested": stage.tested, **stage.counts.data()}
                 for stage in self.stages
@@ -78,8 +76,7 @@ class Screening(Programme, Result):
         }
 
     def describe(self) -> Document:
-        document = told.document(self, self.start.spoken, self.all_positive)
-        return with_record(document, self.start, *self.settings)
+        return with_record(told.document(self), self.start, *self.settings)
 
     def records(self) -> dict[str, Records]:
         data = self.data()
@@ -112,8 +109,7 @@ def screen(
         cost_per_nine: how many times dearer one more nine of sensitivity or specificity is.
     """
     start = _case(case, prevalence, sensitivity, specificity).weigh(results)
-    with located(file=start.model.file):
-        tests = stage_tests(start)
+    tests = stage_tests(start)
     shares, positives = stage_shares(start, tests)
     size = POPULATION.read_optional(population) or population_for(shares[-1].tolist())
     counts = [ScreeningCounts(*(share * size).tolist()) for share in shares]
@@ -135,14 +131,9 @@ def screen(
         COST: cost,
         COST_PER_NINE: cost_per_nine,
     }
-    given |= {PREVALENCE: prevalence} if case and _has_own_prior(case) else {}
+    given |= {PREVALENCE: prevalence} if case and case.model.own_hypotheses else {}
     settings = [key.mention(str(value)) for key, value in given.items() if value not in (None, "")]
     return Screening(size, stages, target, total, factor, start, positive, settings)
-
-
-def _has_own_prior(case: Case) -> bool:
-    """Whether its prior is of other hypotheses than the event that it asks of."""
-    return bool(case.model.chain and case.model.chain.own_hypotheses)
 
 
 def _case(
@@ -165,9 +156,9 @@ def _case(
         raise DecibanError("the case already has its tests", hint=hint)
     if prevalence is not None:
         prior = read_option(prevalence, PREVALENCE, read_prior, case.hypotheses)
-        own = {} if _has_own_prior(case) else {"prior": plain(prevalence)}
-        written = {**case.model.written, **own}
-        case = Case.of(replace(case.model, prior=prior, written=written))
+        # A prior that is written for other hypotheses than the event asked of stays an input.
+        own = {} if case.model.own_hypotheses else {"prior": prevalence}
+        case = Case.of(case.model.changed(own, prior=prior))
     if case.model.prior is None:
         what = "screening needs a prevalence"
         hint = "add prior: to the case, or give " + PREVALENCE.mention()

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from deciban.case.decide.conclusions import best_strategy
 from deciban.case.describe.deciding import variation as told
 from deciban.case.describe.record import with_record
 from deciban.case.inputs import VARY
@@ -24,7 +25,7 @@ class Variation(Result):
         self._skipped = 0
         with located(field=VARY.mention()):
             if fold(vary) == "all":
-                of_loss = weighing.losses is not None and weighing.log_prior is not None
+                of_loss = best_strategy(weighing) is not None
                 self.swings, self._skipped = swings(weighing, of_loss=of_loss)
             else:
                 self.sweep = sweep(weighing, vary)

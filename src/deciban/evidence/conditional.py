@@ -37,6 +37,8 @@ CHANCE = Key(
     label="If",
     help="How likely this is to be so, if each were true.",
     example="10%",
+    said="chance",
+    scale="chance",
 )
 TABLE = Key(
     "table",
@@ -52,6 +54,7 @@ CAUSES = Key(
     label="Brought about by",
     help="How often each cause, when it is present, is enough to bring this about.",
     example="80%",
+    scale="chance",
 )
 OTHERWISE = Key(
     "otherwise",
@@ -59,6 +62,7 @@ OTHERWISE = Key(
     label="With none of these",
     help="How often it happens for some other reason. May be 0.",
     example="2%",
+    scale="chance",
 )
 FORMS = {
     "A chance": (CHANCE,),
@@ -75,15 +79,6 @@ Parents = Mapping[str, Sequence[str]]
 def read_names(field: Field, example: str) -> list[Field]:
     """One name, or a list."""
     return [field] if isinstance(field.value, str) else field.items(example)
-
-
-def read_states(field: Field | None, most: int) -> tuple[str, ...]:
-    if field is None:
-        return YES_NO
-    states = tuple(every(Field.text, field.items("[none, few, many]")))
-    if not 2 <= len(set(states)) == len(states) <= most:
-        raise field.report(f"there must be from 2 to {most:,} states, each with its own name")
-    return states
 
 
 def check_two(field: Field, name: str, states: Sequence[str]) -> None:

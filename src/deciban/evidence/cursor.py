@@ -102,7 +102,7 @@ class Field:
         """A mapping with fixed keys, in any letter case. Unknown keys are reported and dropped."""
         found = {}
         for name, child in self.entries(example).items():
-            key = name if name in allowed else re.sub(r"[\s-]+", "_", name.lower())
+            key = name if name in allowed else usual_key(name)
             if key in found:
                 child.report(f"{key} is given twice", "remove one")
             elif key in allowed:
@@ -133,6 +133,11 @@ class Field:
 
 
 Keys = Mapping[str, Field]
+
+
+def usual_key(written: str) -> str:
+    """`False positive rate` is `false_positive_rate`."""
+    return re.sub(r"[\s-]+", "_", written.strip().lower())
 
 
 def is_blank(value: Any) -> bool:

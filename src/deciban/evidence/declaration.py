@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
-from deciban.evidence.cursor import Field
+from deciban.evidence.cursor import Field, read_each
 from deciban.evidence.likelihoods import Evidence
 
 Shape = Literal[
@@ -25,14 +25,27 @@ class Key(NamedTuple):
     """Checks its value even when the kind's other keys are missing."""
     parts: "tuple[Key, ...]" = ()
     is_optional: bool = False
+    scale: Literal["chance", "profile", "ratio", "amount", "tally"] | None = None
+    """What its numbers are, for sensitivity analysis to vary them."""
+    said: str = ""
+    """What a sentence calls one of them."""
+
+
+Reader = Callable[[Sequence[Field], Sequence[str]], Evidence]
+"""From a field for each of a kind's keys, and the hypotheses."""
+
+
+def of_values(build: Callable[..., Evidence], parse: Callable[[object], object]) -> Reader:
+    """The reader of a kind whose keys hold one value each."""
+    return lambda fields, _: build(*read_each(fields, parse))
 
 
 class FindingKind(NamedTuple):
     name: str
     label: str
     keys: tuple[Key, ...]
-    read: Callable[[Sequence[Field], Sequence[str]], Evidence] | None
-    """From a field for each key, and the hypotheses. None where a group gives the figures."""
+    read: Reader | None
+    """None where a group gives the figures."""
     result: Literal["binary", "outcome", "text"] | None = None
     """How its result is given, if it takes one."""
     needs_two_hypotheses: bool = False

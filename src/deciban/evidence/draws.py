@@ -6,7 +6,6 @@ vary together, each is drawn once from each of many equally likely strata, in a 
 """
 
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -19,6 +18,9 @@ from deciban.core.scale import Z95, Floats
 DRAWS = 40_000
 SCORES = (np.arange(256.0) - 127.5) / 24
 LEVELS = np.array([math.erfc(-score / math.sqrt(2)) / 2 for score in SCORES.tolist()])
+LARGE_SHAPE = 30
+"""From here, a series gives the 95% ends of a beta variable's log-odds to 0.002 db."""
+_TERMS = np.array([SCORES, SCORES**2 - 1, SCORES**3 - 3 * SCORES, 5 * SCORES - 2 * SCORES**3])
 _EDGES = np.arange(641.0) / 640
 _MIDDLES = (_EDGES[1:] + _EDGES[:-1]) / 2
 
@@ -32,17 +34,24 @@ class Effect(NamedTuple):
     unbounded: frozenset[int] = frozenset()
     """Hypotheses under which a zero count leaves the likelihood with no real lower limit."""
 
+    def add_to(self, drawn: Floats) -> None:
+        """`drawn` has a row for each hypothesis, and a column for each draw."""
+        for at, shift in self.shifts.items():
+            drawn[at] += shift
 
-class Sampler(ABC):
-    """The values that uncertain inputs take."""
 
-    @abstractmethod
+class Sampler:
+    """The values that uncertain inputs take: by default, their quantiles."""
+
     def values(self, quantiles: Floats) -> Floats:
         """Of a variable with these quantiles at `SCORES`."""
+        return quantiles
 
     def beta_logits(self, a: float, b: float) -> Floats:
         """The log-odds of a Beta(a, b) variable."""
-        return -self.beta_logits(b, a) if a > b else self.values(_beta_logits(a, b))
+        if a > b:
+            return -self.beta_logits(b, a)
+        return self.values(_beta_by_series(a, b) if a >= LARGE_SHAPE else _beta_by_sums(a, b))
 
     def split_normal(self, centre: float, interval: tuple[float, float]) -> Floats:
         """Values minus `centre`, with one spread a side so that both stated ends hold."""
@@ -58,11 +67,8 @@ class Sampler(ABC):
         return chance.logit + self.split_normal(chance.logit, chance.interval)
 
 
-class Quantiles(Sampler):
-    """Exact and quick, for an effect that rises or falls with one input."""
-
-    def values(self, quantiles: Floats) -> Floats:
-        return quantiles
+QUANTILES = Sampler()
+"""Exact and quick, for an effect that rises or falls with one input."""
 
 
 class Draws(Sampler):
@@ -90,7 +96,7 @@ def as_draws(effects: Iterable[Effect], name: str, count: int = DRAWS) -> Iterat
 
 
 def as_quantiles(values: Floats) -> Floats:
-    """At `SCORES`, of draws or of what `Quantiles` gave."""
+    """At `SCORES`, of draws or of what `QUANTILES` gave."""
     rising = np.sort(values)
     return rising if len(rising) == len(SCORES) else np.interp(SCORES, _strata(len(rising)), rising)
 
@@ -101,8 +107,19 @@ def log_share(logits: Floats) -> Floats:
     return logs
 
 
+def _beta_by_series(a: float, b: float) -> Floats:
+    """Cornish and Fisher's series. The cumulants are polygammas, here to two orders in 1/a, 1/b."""
+    x, y = 1 / (a - 0.5), 1 / (b - 0.5)
+    mean, sd = math.log(y / x) + (x**2 - y**2) / 24, math.sqrt(x + y - (x**3 + y**3) / 12)
+    skew, kurtosis = (y**2 - x**2) / sd**3, 2 * (x**3 + y**3) / sd**4
+    logits: Floats = mean + np.dot(
+        [sd, sd * skew / 6, sd * kurtosis / 24, sd * skew**2 / 36], _TERMS
+    )
+    return logits
+
+
 @lru_cache(4096)
-def _beta_logits(a: float, b: float) -> Floats:
+def _beta_by_sums(a: float, b: float) -> Floats:
     spread = 6 * math.sqrt(1 / a + 1 / b)
     low, width = -spread - 16 / a, 2 * spread + 16 / a + 16 / b
     offsets = low + width * _MIDDLES

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from deciban.core.names import find_name, list_names, match_name
-from deciban.core.notation import Weight, read_binary
+from deciban.core.notation import read_binary
 from deciban.core.scale import Floats, log
 from deciban.evidence.bands import OutcomeBand, pick_band, read_bands
 from deciban.evidence.cursor import Field
@@ -65,7 +65,7 @@ class Evidence(ABC):
 
     def has_simple_parts(self, seen: Observation) -> bool:
         """Whether each part rises or falls with one input, under one hypothesis."""
-        return False
+        return True
 
 
 class Discrete(Evidence):
@@ -73,8 +73,9 @@ class Discrete(Evidence):
     """Log-probabilities, with a row for each outcome and a column for each hypothesis."""
 
     def read(self, result: Any) -> int:
-        if isinstance(result, str) and result in self._index:
-            return self._index[result]
+        return _read_text(self, result) if isinstance(result, str) else self._read(result)
+
+    def _read(self, result: Any) -> int:
         is_whole = isinstance(result, float) and result.is_integer()
         text = str(result) if not is_whole or str(result) in self._index else str(int(result))
         name = find_name(text, self._index)
@@ -96,7 +97,8 @@ class Discrete(Evidence):
     def log_likelihood(self, seen: Observation) -> Floats:
         if len(seen) > 1:
             return super().log_likelihood(seen)
-        line: Floats = self.table[seen[0][0]] * float(seen[0][1])
+        ((value, times),) = seen
+        line: Floats = self.table[value] if times == 1 else self.table[value] * float(times)
         return line
 
     def possibilities(self) -> Floats:
@@ -126,6 +128,10 @@ class Discrete(Evidence):
             for at, shift in part.shifts.items():
                 logs[at] = logs[at] + shift
         return [np.exp(value) for value in logs]
+
+
+_read_text = lru_cache(4096)(Discrete._read)
+"""The page reads a case again at every key, and its results are seldom spelt as declared."""
 
 
 class Chances(Discrete):
@@ -173,7 +179,7 @@ class Tabulated(Discrete):
 
     def parts(self, seen: Observation, sampler: Sampler) -> Iterator[Effect]:
         point = self.log_likelihood(seen).tolist()
-        wanted = [value for value, _ in seen]
+        wanted, times = [value for value, _ in seen], np.array([times for _, times in seen], float)
         # Outcomes that no one showed carry no prior weight, or a sparse table would be all prior.
         shown = [max(row) > -np.inf for row in zip(*(c.logs for c in self.columns), strict=True)]
         others = sum(shown) - sum(shown[value] for value in wanted)
@@ -181,9 +187,8 @@ class Tabulated(Discrete):
         for at, column in enumerate(self.columns):
             if column.is_exact or point[at] == -np.inf:
                 continue
-            drawn = column.draw(wanted, sampler, others)
-            total = np.dot([float(times) for _, times in seen], drawn)
-            if (total != total[0]).any():
+            total = np.dot(times, column.draw(wanted, sampler, others))
+            if total[0] != total[-1] or np.ptp(total):
                 is_open = any(column.never_seen_in(value) for value in wanted)
                 unbounded = frozenset([at] if is_open else [])
                 yield Effect(self.labels[at], {at: total - point[at]}, unbounded)
@@ -210,13 +215,3 @@ def tabulated(
 ) -> Tabulated:
     labels = [f"rate under {name}" for name in hypotheses]
     return Tabulated(outcomes, columns, labels, takes_result=takes_result)
-
-
-def ratio_shifts(
-    weights: Sequence[Weight], seen: Observation, sampler: Sampler
-) -> Iterator[tuple[int, Floats]]:
-    """Each outcome seen whose stated ratio has an interval, with draws of its total's error."""
-    for value, times in seen:
-        weight = weights[value]
-        if weight.interval:
-            yield value, times * sampler.split_normal(weight.log, weight.interval)

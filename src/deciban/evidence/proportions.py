@@ -10,7 +10,7 @@ from deciban.core.errors import DecibanError
 from deciban.core.notation import Chance
 from deciban.core.notation.shares import Share, share_logs
 from deciban.core.scale import Floats, log, log_sum
-from deciban.evidence.draws import Sampler, log_share
+from deciban.evidence.draws import Effect, Sampler, log_share
 
 LEAST_REST = 1e-3
 """In a draw, `rest` keeps at least this much of its point value."""
@@ -68,6 +68,14 @@ class Proportions(NamedTuple):
         if self.cells is None or self.cells[at]:
             return True
         return sum(not cell.is_exact for cell in self.cells if cell) == 1
+
+    def effect(self, label: str, point: Floats, sampler: Sampler, first: int = 0) -> Effect:
+        """Every share drawn, less its `point` value. `first` is the place of the first share."""
+        drawn = np.array(np.broadcast_arrays(*self.draw(range(len(point)), sampler, 0)))
+        drawn -= log_sum(drawn)
+        possible = np.flatnonzero(np.isfinite(point)).tolist()
+        never = frozenset(first + at for at in possible if self.never_seen_in(at))
+        return Effect(label, {first + at: drawn[at] - point[at] for at in possible}, never)
 
     def draw(self, wanted: Sequence[int], sampler: Sampler, others: int) -> list[Floats]:
         """Draws of the logs of some shares. `others` counts the categories not among them."""

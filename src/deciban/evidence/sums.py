@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -16,8 +17,9 @@ LEAST_SHARE = 1 / 64
 _MASSES = np.exp(-(SCORES**2) / 2) / np.exp(-(SCORES**2) / 2).sum()
 _EDGES = np.arange(SIZE + 1) - SIZE / 2 - 0.5
 _STEPS = np.arange(PAIR_BINS + 10.0)
-_ANGLES = 2 * np.pi * np.fft.rfftfreq(SIZE)
-_BLUR = np.sinc(np.fft.rfftfreq(SIZE))
+_FREQUENCIES = np.arange(SIZE // 2 + 1) / SIZE
+_ANGLES = 2 * np.pi * _FREQUENCIES
+_BLUR = np.sinc(_FREQUENCIES)
 """What gathering into bins does to a transform (Sheppard's correction undoes it)."""
 _CENTRE = (-1.0) ** np.arange(len(_ANGLES))
 
@@ -49,7 +51,7 @@ def sum_of(effects: Sequence[Floats]) -> Floats:
     step = 2 * (4 * whole**0.5 + np.abs(apart[:, :: len(SCORES) - 1]).max()) / SIZE
     apart /= step
     is_large = variances >= LEAST_SHARE * whole
-    transform = _BLUR * _CENTRE * _by_cumulants(apart[~is_large])
+    transform: Any = _BLUR * _CENTRE * _by_cumulants(apart[~is_large])
     centre = float(means.sum())
     for effect in apart[is_large]:
         masses = np.diff(np.interp(_EDGES, effect, LEVELS, 0, 1))

@@ -101,11 +101,13 @@ class Balance(ABC):
         return None
 
     @property
-    def prior_interval_db(self) -> Interval | None:
-        return None
+    def intervals(self) -> Sequence[Interval | None]:
+        """The same for the prior, and then for each line."""
+        return [None] * (len(self.entries) + 1)
 
-    def line_intervals(self) -> Sequence[Interval | None]:
-        return [None] * len(self.entries)
+    @property
+    def prior_interval_db(self) -> Interval | None:
+        return self.intervals[0]
 
     @property
     def start(self) -> Floats:
@@ -119,24 +121,19 @@ class Balance(ABC):
 
     @cached_property
     def lines(self) -> tuple[LedgerLine, ...]:
-        return tuple(
-            LedgerLine(
-                entry.name,
-                entry.result,
-                self.in_db(entry.log_likelihood),
-                self.in_db(entry.log_likelihood if entry.alone is None else entry.alone),
-                self.in_db(total),
-                interval,
-                self.in_db(entry.log_likelihood if entry.last is None else entry.last),
+        def line(entry: Entry, total: Floats, interval: Interval | None) -> LedgerLine:
+            db = self.in_db(entry.log_likelihood)
+            alone = db if entry.alone is None else self.in_db(entry.alone)
+            last = db if entry.last is None else self.in_db(entry.last)
+            return LedgerLine(
+                entry.name, entry.result, db, alone, self.in_db(total), interval, last
             )
-            for entry, total, interval in zip(
-                self.entries, self.running[1:], self.line_intervals(), strict=True
-            )
-        )
+
+        return tuple(map(line, self.entries, self.running[1:], self.intervals[1:]))
 
     def in_db(self, logs: Floats, hypothesis: int = 0) -> float:
         """One hypothesis against the reference."""
-        return (float(logs[hypothesis]) - float(logs[self.reference])) * DB_PER_NAT
+        return lead_db(logs, hypothesis, self.reference)
 
     def ranking(self) -> list[int]:
         """The hypotheses, likeliest first."""
@@ -150,8 +147,24 @@ class Balance(ABC):
         """The hypothesis that the answer speaks of: the first of two, or the likeliest of more."""
         return 0 if len(self.hypotheses) == 2 else self.ranking()[0]
 
+    def answer_db(self, logs: Floats) -> float:
+        """The figure that the answer gives, had these been the log posterior.
+
+        That is the subject's odds or, with no prior, the ratio between the two best hypotheses.
+        """
+        if self.log_prior is None:
+            return lead_db(logs, *self.ranking()[:2])
+        return float(odds_db(logs)[self.subject()])
+
+    def shown(self, db: float) -> str:
+        """Such a figure as a chance or, with no prior, as a ratio."""
+        return fmt.ratio(db) if self.log_prior is None else fmt.percent_of_db(db)
+
+    def named(self, hypothesis: int) -> str:
+        return fmt.named(self.hypotheses[hypothesis])
+
     def sides(self) -> str:
-        return " against ".join(fmt.named(self.hypotheses[at]) for at in (0, self.reference))
+        return f"{self.named(0)} against {self.named(self.reference)}"
 
     def against_rest_db(self) -> tuple[float, float]:
         """The prior, and the weight, of the subject against all the other hypotheses together."""
@@ -161,4 +174,14 @@ class Balance(ABC):
             others = np.zeros_like(others)
         rest = np.logaddexp.reduce(others + np.delete(self.log_likelihood, at))
         weight = float(self.log_likelihood[at]) - float(rest - np.logaddexp.reduce(others))
-        return float(log_odds(start)[at]) * DB_PER_NAT, weight * DB_PER_NAT
+        return float(odds_db(start)[at]), weight * DB_PER_NAT
+
+
+def lead_db(logs: Floats, first: int, second: int) -> float:
+    """One hypothesis against another."""
+    return (logs.item(first) - logs.item(second)) * DB_PER_NAT
+
+
+def odds_db(logs: Floats) -> Floats:
+    """Each hypothesis against all the others."""
+    return log_odds(logs) * DB_PER_NAT

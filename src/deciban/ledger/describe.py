@@ -1,7 +1,7 @@
 """A ledger in data, words, tables and figures."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.core.scale import DB_PER_NAT, Floats, log_odds, softmax
-from deciban.ledger.balance import Balance
+from deciban.core.scale import DB_PER_NAT, Floats, softmax
+from deciban.ledger.balance import Balance, lead_db, odds_db
 from deciban.report import Block, Figure, Table
 from deciban.report.figures import Interval, Step, Walk, draw
 
@@ -57,14 +57,16 @@ def sentence(ledger: Balance, remark: str = "") -> str:
     """The answer. A `remark` stands in brackets after its figure."""
     remark = remark and f" ({remark})"
     if ledger.log_prior is None:
-        return _weight_sentence(ledger, remark)
+        best, second = ledger.ranking()[:2]
+        lack = f"How likely {ledger.named(best)} is depends on a prior, and none was given."
+        return f"{comparison(ledger, best, second)}{remark}. {lack}"
     subject = ledger.subject()
-    name = fmt.named(ledger.hypotheses[subject])
-    before, after = (log_odds(ledger.running[at])[subject] * DB_PER_NAT for at in (0, -1))
+    name = ledger.named(subject)
+    before, after = map(ledger.answer_db, ledger.running[[0, -1]])
     figure = f"{fmt.percent_of_db(after)}{remark}"
     answer = f"The chance of {name} is {figure}"
     if len(ledger.hypotheses) > 2:
-        second = log_odds(ledger.log_posterior)[ledger.ranking()[1]] * DB_PER_NAT
+        second = odds_db(ledger.log_posterior)[ledger.ranking()[1]]
         tied = math.isclose(second, after, abs_tol=1e-6)
         answer = f"{'Among the likeliest' if tied else 'The likeliest'} is {name}, at {figure}"
     if not ledger.entries:
@@ -77,17 +79,14 @@ def sentence(ledger: Balance, remark: str = "") -> str:
     return f"{answer}: {fmt.frequency(after)} cases with {seen}. Before, it was {was}."
 
 
-def _weight_sentence(ledger: Balance, remark: str) -> str:
-    best, second = ledger.ranking()[:2]
-    db = float(ledger.log_likelihood[best] - ledger.log_likelihood[second]) * DB_PER_NAT
-    ahead, behind = (fmt.named(ledger.hypotheses[at]) for at in (best, second))
-    sides = f"as likely if {ahead} is true as if {behind} is"
-    claim = f"The evidence is {fmt.large(abs(db))} times {sides}"
+def comparison(ledger: Balance, first: int, second: int) -> str:
+    """The evidence is 50 times as likely if A is true as if B is. A must explain it better."""
+    db = lead_db(ledger.log_likelihood, first, second)
+    ahead, behind = ledger.named(first), ledger.named(second)
     if math.isinf(db):
-        claim = f"The evidence is possible only if {ahead} is true"
-    elif abs(db) < 1e-9:
-        claim = f"The evidence is just {sides}"
-    return f"{claim}{remark}. How likely {ahead} is depends on a prior, and none was given."
+        return f"The evidence is possible if {ahead} is true, and not if {behind} is"
+    times = "just" if abs(db) < 1e-9 * DB_PER_NAT else f"{fmt.large(abs(db))} times"
+    return f"The evidence is {times} as likely if {ahead} is true as if {behind} is"
 
 
 def tables(ledger: Balance) -> list[Block]:
@@ -98,7 +97,7 @@ def tables(ledger: Balance) -> list[Block]:
 
 def hypothesis_table(ledger: Balance, intervals: Sequence[str] = ()) -> Table:
     order = ledger.ranking()
-    before, after = (log_odds(ledger.running[at])[order] * DB_PER_NAT for at in (0, -1))
+    before, after = odds_db(ledger.running[[0, -1]].T)[order].T
     has_prior = ledger.log_prior is not None
     columns = {
         "Hypothesis": [ledger.hypotheses[at] for at in order],
@@ -116,28 +115,30 @@ def ledger_table(
     ledger: Balance, alone_heading: str = "Alone", intervals: Sequence[str] | None = None
 ) -> Table:
     """`intervals` words the interval of the prior and of each line."""
-    totals, lines = [ledger.in_db(logs) for logs in ledger.running], ledger.lines
-    spans = [ledger.prior_interval_db, *(line.interval_db for line in lines)]
-    pairs = list(zip(lines, ledger.entries, strict=True))
+    lines, entries = ledger.lines, ledger.entries
+    totals = [ledger.in_db(ledger.start), *(line.total_db for line in lines)]
+
+    def weights(logs: Iterable[Floats | None]) -> list[str]:
+        return ["", *("" if each is None else fmt.decibans(ledger.in_db(each)) for each in logs)]
+
     columns = {
-        "Step": ["Prior", *(entry.label for entry in ledger.entries)],
+        "Step": ["Prior", *(entry.label for entry in entries)],
         **_ratios(ledger),
         "Weight": ["", *(fmt.decibans(line.db) for line in lines)],
-        "95% interval": intervals or [*map(fmt.db_interval, spans)],
-        alone_heading: [
-            "",
-            *("" if e.alone is None else fmt.decibans(a.alone_db) for a, e in pairs),
-        ],
-        "If last": ["", *("" if e.last is None else fmt.decibans(a.last_db) for a, e in pairs)],
+        "95% interval": intervals or [*map(fmt.db_interval, ledger.intervals)],
+        alone_heading: weights(entry.alone for entry in entries),
+        "If last": weights(entry.last for entry in entries),
         "Total": [*map(fmt.decibans, totals)],
     }
     if ledger.log_prior is None:
         columns = {heading: cells[1:] for heading, cells in columns.items()}
     else:
         columns["Odds"] = [*map(fmt.odds, totals)]
-        chances = log_odds(ledger.running.T) * DB_PER_NAT
+        chances = odds_db(ledger.running.T)
         for at in _shown(ledger):
-            columns[f"Chance of {ledger.hypotheses[at]}"] = [*map(fmt.percent_of_db, chances[at])]
+            columns[f"Chance of {ledger.hypotheses[at]}"] = [
+                *map(fmt.percent_of_db, chances[at].tolist())
+            ]
     figures = "Weights" if ledger.log_prior is None else "Weights and odds"
     note = (
         f"{figures} are for {ledger.sides()}. "
@@ -158,8 +159,8 @@ def _ratios(ledger: Balance) -> dict[str, list[str]]:
     for a, b in pairs:
         favoured = f" for {ledger.hypotheses[a]}" if a else ""
         sides = f"{favoured} against {ledger.hypotheses[b]}" if len(pairs) > 1 else ""
-        leads = (float(e.log_likelihood[a]) - float(e.log_likelihood[b]) for e in ledger.entries)
-        columns[f"Ratio{sides}"] = ["", *(fmt.ratio(lead * DB_PER_NAT) for lead in leads)]
+        leads = (lead_db(entry.log_likelihood, a, b) for entry in ledger.entries)
+        columns[f"Ratio{sides}"] = ["", *map(fmt.ratio, leads)]
     return columns
 
 
@@ -191,7 +192,7 @@ def walk(ledger: Balance, hypothesis: int = 0) -> Walk:
 
 
 def figures(ledger: Balance) -> list[Figure]:
-    name = ledger.hypotheses[ledger.subject()]
+    name = ledger.named(ledger.subject())
     prior_db, weight_db = ledger.against_rest_db()
     has_prior = ledger.log_prior is not None
     pair = ledger.sides()
@@ -210,8 +211,8 @@ def figures(ledger: Balance) -> list[Figure]:
         ),
         Figure(
             "prior",
-            f"The chance of {fmt.named(name)} for every prior",
-            f"The evidence weighs {fmt.decibans(weight_db)} for {fmt.named(name)} whatever the "
+            f"The chance of {name} for every prior",
+            f"The evidence weighs {fmt.decibans(weight_db)} for {name} whatever the "
             f"prior, so the answer rises with the prior.{rest}",
             partial(draw, "prior", weight_db, prior_db if has_prior else None),
             in_report=not has_prior,
@@ -234,13 +235,13 @@ def figures(ledger: Balance) -> list[Figure]:
             "waterfall",
             "Odds in, odds out",
             "Each hypothesis is a stream as wide as its prior. The evidence lets part of each "
-            f"through, and {fmt.named(name)} makes up {after} of what arrives.",
+            f"through, and {name} makes up {after} of what arrives.",
             lambda: draw("waterfall", ledger.hypotheses, ledger.running[0], ledger.log_likelihood),
             in_report=False,
         ),
         Figure(
             "nomogram",
-            f"Fagan's nomogram for {fmt.named(name)}",
+            f"Fagan's nomogram for {name}",
             f"A straight line from the prior of {fmt.percent_of_db(prior_db)} through the "
             f"likelihood ratio of {fmt.ratio(weight_db)} meets the answer at {after}.",
             partial(draw, "nomogram", prior_db, weight_db),
@@ -254,7 +255,7 @@ def _probabilities(ledger: Balance) -> list[Figure]:
     if len(ledger.hypotheses) == 2:
         return []
     order, count = ledger.ranking()[:MOST_BARS], len(ledger.hypotheses)
-    before, after = (log_odds(ledger.running[at]) * DB_PER_NAT for at in (0, -1))
+    before, after = odds_db(ledger.running[[0, -1]].T).T
     beliefs = [(ledger.hypotheses[at], float(before[at]), float(after[at])) for at in order]
     moves = [
         f"{fmt.named(name)} goes from {fmt.percent_of_db(was)} to {fmt.percent_of_db(now)}"

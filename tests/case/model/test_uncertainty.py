@@ -137,7 +137,7 @@ def test_intervals_are_the_same_in_any_order_and_every_time():
     forward = Case(prior="5 of 90", findings=findings).weigh()
     backward = Case(prior="5 of 90", findings=dict(reversed(findings.items()))).weigh()
     assert forward.interval_db == backward.interval_db
-    assert forward.line_intervals() == backward.line_intervals()[::-1]
+    assert forward.intervals[1:] == backward.intervals[:0:-1]
 
 
 @pytest.mark.parametrize(

@@ -135,9 +135,12 @@ def test_events_and_open_findings(network):
         expected = network.chances(results, name).sum(axis=1) / evidence.sum()
         np.testing.assert_allclose(list(data["events"][name].values()), expected, atol=1e-12)
     alive = evidence > 0
-    for items in (*([item] for item in weighing.open), weighing.open[:3]):
+    chain, linked = weighing.model.chain, [item for item in weighing.open if item.given][:3]
+    for items in filter(None, (*([item] for item in weighing.open), linked)):
         expected = network.chances(results, *(item.name for item in items))[..., alive]
-        found = weighing.chances(items[0]) if len(items) == 1 else weighing.joint_chances(items)
+        found = weighing.chances(items[0])
+        if len(items) > 1:
+            found = chain.joint_possibilities(items, weighing.seen)
         np.testing.assert_allclose(
             np.exp(found)[..., alive], expected / evidence[alive], atol=1e-12
         )
@@ -185,12 +188,35 @@ def test_a_long_run_of_events_agrees_with_filtering_and_takes_few_steps_for_each
     for line in weighing.lines:
         joint = joint @ moves * sees
         assert line.total_db == pytest.approx(DB * np.log(joint[0].sum() / joint[1].sum()))
-    made = weighing.model.chain.inference.plan(sorted((name,) for name in events))
-    depth = {}
-    for step in made.steps:
-        depth[step.made] = 1 + max(depth.get(step.first, 0), depth.get(step.second, 0))
-    assert max(depth.values()) < 50
+    assert deepest(weighing, events) < 50
     assert weighing.to_dict()["overlaps"][0]["through"][:2] == ["e0", "e1"]
+
+
+def test_two_coupled_runs_agree_with_filtering_and_take_few_steps_for_each_finding():
+    states, count = list(product(("yes", "no"), repeat=2)), 80
+    follows = np.array([0.9, 0.7, 0.4, 0.2])
+    rows = [[*pair, chance, "rest"] for pair, chance in zip(states, follows, strict=True)]
+    events = {f"{run}0": Event.chance({"present": 0.7, "absent": 0.3}) for run in "ab"}
+    for at, (run, other) in product(range(1, count), ("ab", "ba")):
+        events[f"{run}{at}"] = Event.table([f"{run}{at - 1}", f"{other}{at - 1}"], rows)
+    findings = {f"{e}?": Finding.chance({"yes": 0.7, "no": 0.4}, "yes", given=e) for e in events}
+    weighing = Case(events=events, findings=findings).weigh()
+    one = np.column_stack([follows, 1 - follows])
+    moves = np.einsum("si,sj->sij", one, one[[0, 2, 1, 3]]).reshape(4, 4)
+    joint = np.array([np.kron([p, 1 - p], [p, 1 - p]) for p in (0.7, 0.3)])
+    for line in weighing.lines[1::2]:
+        joint = joint * np.kron([0.7, 0.4], [0.7, 0.4])
+        assert line.total_db == pytest.approx(DB * np.log(joint[0].sum() / joint[1].sum()))
+        joint = joint @ moves
+    assert deepest(weighing, events) < 60
+
+
+def deepest(weighing, events):
+    """The most steps that any one result passes through."""
+    depth = {}
+    for step in weighing.model.chain.inference.plan(sorted((name,) for name in events)).steps:
+        depth[step.made] = 1 + max(depth.get(step.first, 0), depth.get(step.second, 0))
+    return max(depth.values())
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from deciban import Case, DecibanError, Event, Finding, Together, load_case, parse_case
-from deciban.case.exchange import network_case, network_variables
+from deciban.case.exchange import network_case, network_nodes
 
 ROWS = "(low, 0) 0.03, 0.97; (low, TRUE) 0.001, 0.999; (<5, 0) 0.05, 0.95; (<5, TRUE) 0.02, 0.98;"
 BIF = f"""network "a demo" {{ property url = http://example.org/a ; }}
@@ -144,9 +144,9 @@ def test_a_default_row_cannot_ask_for_a_huge_table():
 
 
 def test_a_network_becomes_a_case_for_the_page():
-    assert network_variables(BIF.encode()) == ["Air", "Smokes", "Ill"]
-    assert network_variables(b"question: the network { of roads }") == []
-    case = load_case(network_case(BIF.encode(), "demo.bif", "ill"))
+    assert list(network_nodes(BIF.encode())) == ["Air", "Smokes", "Ill"]
+    assert not network_nodes(b"question: the network { of roads }")
+    case = load_case(network_case(network_nodes(BIF.encode(), "demo.bif"), "Ill"))
     assert case.weigh({"Air": "<5"}).probability["Asy/Patch"] == pytest.approx(ILL)
 
 

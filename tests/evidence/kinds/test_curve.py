@@ -41,6 +41,18 @@ def test_fitted_weights_add_within_their_bounds_and_one_alone_keeps_its_own():
     assert found == pytest.approx([3, 10, 12])
 
 
+@pytest.mark.parametrize(("bound", "ends"), [(20, [9, 17]), (12, [9, 17]), (5, [5, 17])])
+def test_past_a_bound_the_interval_reaches_from_it_to_the_whole_sum(bound, ends):
+    weights = ADDITIVE["weights"] | {"x": {0: "0 db", 10: "10 db (6 to 14)"}}
+    weighing = case(weights=weights, bounds=["-5 db", f"{bound} db"]).weigh({"x": 10, "b": "+"})
+    assert (weighing.db, *weighing.interval_db) == pytest.approx([min(13, bound), *ends], abs=0.01)
+
+
+def test_a_measured_result_is_varied_only_when_it_is_named():
+    assert "x.result" not in [s.dial.name for s in case().vary("all", {"x": 12}).swings]
+    assert case().vary("x.result=4 to 20", {"x": 12}).sweep.points[-1].db == pytest.approx(12)
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

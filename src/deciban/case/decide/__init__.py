@@ -1,1 +1,1 @@
-"""What to do and what to test. It knows a case only through `outlook.Outlook`."""
+"""What to do and what to test, given a weighed case."""

@@ -1,37 +1,34 @@
 """What to do now, and what to find out next."""
 
-from dataclasses import dataclass
-
+from deciban.case.decide.conclusions import best_strategy
 from deciban.case.decide.decisions import best_action
-from deciban.case.decide.outlook import Outlook
-from deciban.case.decide.planning.strategy import Strategy, best_strategy
-from deciban.case.decide.ranking import OpenTest
-from deciban.core.scale import DB_PER_NAT, log_odds
+from deciban.case.decide.planning.strategy import Strategy
+from deciban.case.decide.ranking import rank_tests
+from deciban.case.model.balance import CaseBalance
+from deciban.core.scale import DB_PER_NAT
+from deciban.ledger.balance import odds_db
 
 
-@dataclass(frozen=True, repr=False)
 class Advice:
-    outlook: Outlook
-    tests: tuple[OpenTest, ...]
-    """Best first."""
-    claim: str
-    target_db: float
+    def __init__(self, weighing: CaseBalance) -> None:
+        self.weighing, aim = weighing, weighing.model.aim
+        self.claim, self.target_db = aim.claim or weighing.hypotheses[0], aim.target * DB_PER_NAT
+        self.tests = tuple(rank_tests(weighing))
+        """Best first."""
 
     @property
     def strategy(self) -> Strategy | None:
         """The best whole strategy. None without losses."""
-        return best_strategy(self.outlook)
+        return best_strategy(self.weighing)
 
     @property
     def action(self) -> str | None:
         """The action of least expected loss, if no more is found out. None without losses."""
-        losses = self.outlook.losses
-        return losses.actions[best_action(losses, self.outlook.log_posterior)] if losses else None
+        losses = self.weighing.losses
+        return losses.actions[best_action(losses, self.weighing.log_posterior)] if losses else None
 
     @property
     def needed_db(self) -> float:
         """The further weight, against all other hypotheses, that the claim needs."""
-        at = self.outlook.hypotheses.index(self.claim)
-        return max(
-            0.0, self.target_db - float(log_odds(self.outlook.log_posterior)[at]) * DB_PER_NAT
-        )
+        at = self.weighing.hypotheses.index(self.claim)
+        return max(0.0, self.target_db - float(odds_db(self.weighing.log_posterior)[at]))

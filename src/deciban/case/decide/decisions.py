@@ -1,14 +1,16 @@
-"""Choosing an action by expected loss, and what a test is worth to that choice."""
+"""Choosing an action by expected loss, what would change the choice, and what a test is worth."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from deciban.case.model.losses import Losses
-from deciban.core.scale import Floats, log, log_sum, softmax
-from deciban.stats.search import edge
+from deciban.case.model.aim import Losses
+from deciban.case.model.balance import CaseBalance
+from deciban.core.scale import Floats, db_to_probability, log, log_sum, probability_to_db, softmax
+from deciban.ledger.balance import odds_db
 
-BISECTIONS = 60
+MOST_NEWTON_STEPS = 60
 IMPOSSIBLE = -1e300
 """The log of 0, but finite, so that no chance times it is no information."""
 
@@ -21,30 +23,15 @@ class Stretch(NamedTuple):
     high: float
 
 
-class Foresight(NamedTuple):
-    """For each result that a test might have."""
-
-    chance: Floats
-    after: Floats
-    """The posterior that it would leave, a row for each result."""
-    bits: Floats
-    """How far that lies from the present belief (Kullback–Leibler)."""
-
-
 def best_action(losses: Losses, log_posterior: Floats) -> Any:
     """The index of the action of least expected loss; a list, for a column per posterior."""
     return (losses.table @ softmax(log_posterior)).argmin(axis=0).tolist()
 
 
-def _against_rest(losses: Losses, rest: Floats) -> Floats:
-    """Losses under the first hypothesis, and under the others mixed by `rest`."""
-    return np.column_stack([losses.table[:, 0], losses.table[:, 1:] @ np.exp(rest)])
-
-
 def stretches(losses: Losses, rest: Floats) -> list[Stretch]:
     """The lower envelope of the actions' expected losses, from probability 0 to 1."""
-    if_first, if_rest = _against_rest(losses, rest).T
-    slope = if_first - if_rest
+    if_rest = losses.table[:, 1:] @ np.exp(rest)
+    slope = losses.table[:, 0] - if_rest
     action, low = int(np.lexsort((slope, if_rest))[0]), 0.0
     found: list[Stretch] = []
     while True:
@@ -58,36 +45,48 @@ def stretches(losses: Losses, rest: Floats) -> list[Stretch]:
         action, low = int(falling[first]), max(low, float(crossing[first]))
 
 
-def loss_saved(losses: Losses, belief: Floats, results: Foresight) -> Floats:
-    """For each result, its chance times the loss that acting on it saves."""
-    expected = results.after @ losses.table.T
-    regret = expected[:, np.argmin(losses.table @ belief)] - expected.min(axis=1)
-    saving: Floats = results.chance * regret
-    return saving
-
-
 def worth_testing(
-    losses: Losses, rest: Floats, logs: Floats, cost: float
+    losses: Losses, log_posterior: Floats, logs: Floats, cost: float
 ) -> tuple[float, float] | None:
     """The probabilities between which a test is worth its cost (Pauker and Kassirer 1980).
 
-    A test's value peaks where the best action changes, and falls away on either side.
+    While one action is best, a test's value is a convex broken line, which Newton's method follows
+    exactly. If it pays over several ranges, this is the one nearest the present probability.
     """
-    tiny = 1e-12 * np.ptp(losses.table)
+    rest, chances, tiny = mix_of_rest(log_posterior), np.exp(logs), 1e-12 * np.ptp(losses.table)
+    if_first = np.outer(chances[:, 0], losses.table[:, 0])
+    if_rest = (chances[:, 1:] * np.exp(rest)) @ losses.table[:, 1:].T
+    results = np.arange(len(logs))
 
-    def pays(probability: float) -> bool:
-        belief = np.append(probability, (1 - probability) * np.exp(rest))
-        saved = loss_saved(losses, belief, foresee(belief, logs)).sum()
-        return bool(saved > cost + tiny * min(probability, 1 - probability))
+    def reach(chance: float, ahead: Iterable[tuple[int, float]]) -> float:
+        """How far it goes on paying, over stretches given by their action and their far end."""
+        for action, end in ahead:
+            for _ in range(MOST_NEWTON_STEPS):
+                best = results, (chance * if_first + (1 - chance) * if_rest).argmin(axis=1)
+                one, zero = ((x[:, action] - x[best]).sum() - cost for x in (if_first, if_rest))
+                here, there = (p * one + (1 - p) * zero for p in (chance, end))
+                if here <= tiny * min(chance, 1 - chance) or chance == end:
+                    break
+                chance = end if there >= 0 else float(zero / (zero - one))
+            if chance != end:
+                break
+        return chance
 
-    peaks = [stretch.low for stretch in stretches(losses, rest)[1:] if pays(stretch.low)]
-    if not peaks:
-        return None
-    low, high = (
-        edge(inside, limit, lambda chance: not pays(chance), BISECTIONS)
-        for inside, limit in ((peaks[0], 0.0), (peaks[-1], 1.0))
-    )
-    return low, high
+    spans, found = stretches(losses, rest), list[tuple[float, float]]()
+    for at, (_, start, _) in enumerate(spans):
+        if not found or start > found[-1][1]:
+            low = reach(start, ((s.action, s.low) for s in reversed(spans[:at])))
+            high = reach(start, ((s.action, s.high) for s in spans[at:]))
+            found += [(low, high)] if low < high else []
+    now = softmax(log_posterior)[0]
+    return min(found, key=lambda ends: max(ends[0] - now, now - ends[1]), default=None)
+
+
+def best_between(weighing: CaseBalance) -> dict[str, tuple[float, float]]:
+    """Each action that is ever best, with the chances of the first hypothesis at which it is."""
+    losses = stakes(weighing)
+    spans = stretches(losses, mix_of_rest(weighing.log_posterior))
+    return {losses.actions[action]: (low, high) for action, low, high in spans}
 
 
 def mix_of_rest(log_posterior: Floats) -> Floats:
@@ -114,19 +113,60 @@ def weakened(logs: Floats, temper: float) -> Floats:
     return log(weak / weak.sum(axis=0))
 
 
-def foresee(belief: Floats, logs: Floats) -> Foresight:
-    """`belief` holds probabilities, and `logs` has a row for each result."""
-    logs = np.maximum(logs, IMPOSSIBLE)
-    after = np.exp(logs)
-    chance = after @ belief
-    total = np.maximum(chance, np.finfo(float).tiny)
-    after *= belief
-    after /= total[:, None]
-    nats = np.einsum("ij,ij->i", after, logs) - np.log(total)
-    return Foresight(chance, after, nats / np.log(2))
-
-
 def entropy_bits(log_posterior: Floats) -> float:
     """The doubt that is left, which is the most that any test could tell."""
     logs = np.maximum(log_posterior - log_sum(log_posterior), IMPOSSIBLE)
     return float(-np.exp(logs) @ logs / np.log(2))
+
+
+class Flip(NamedTuple):
+    """The nearest change of conclusion in one direction. Chances are of the first hypothesis."""
+
+    to: str
+    probability: float
+    more_db: float
+    prior: float
+
+
+def stakes(weighing: CaseBalance) -> Losses:
+    """The case's losses or, with none, a loss of 1 for naming the wrong hypothesis."""
+    count = len(weighing.hypotheses)
+    return weighing.losses or Losses(weighing.hypotheses, 1 - np.eye(count))
+
+
+def flips(weighing: CaseBalance) -> list[Flip]:
+    """The other hypotheses keep their proportions to each other."""
+    losses = stakes(weighing)
+    now_db = odds_db(weighing.log_posterior)[0]
+    spans = stretches(losses, mix_of_rest(weighing.log_posterior))
+    best = best_action(losses, weighing.log_posterior)
+    at = next((at for at, stretch in enumerate(spans) if stretch.action == best), None)
+    if at is None or not np.isfinite(now_db):
+        return []
+    found = []
+    for beside, edge in ((at - 1, spans[at].low), (at + 1, spans[at].high)):
+        if 0 <= beside < len(spans):
+            more_db = probability_to_db(edge) - float(now_db)
+            action = losses.actions[spans[beside].action]
+            found.append(Flip(action, edge, more_db, prior_for(weighing, edge)))
+    return found
+
+
+def prior_for(weighing: CaseBalance, probability: float) -> float:
+    """The prior of the first hypothesis that this evidence would take to `probability`."""
+    weight_db = odds_db(weighing.log_posterior)[0] - odds_db(weighing.start)[0]
+    return db_to_probability(probability_to_db(probability) - float(weight_db))
+
+
+def decisive_findings(weighing: CaseBalance) -> dict[str, str]:
+    """Each finding without which the conclusion would differ, and what it would be."""
+    losses = stakes(weighing)
+    now = best_action(losses, weighing.log_posterior)
+    without = ((name, best_action(losses, logs)) for name, logs in weighing.without_each_finding())
+    return {name: losses.actions[best] for name, best in without if best != now}
+
+
+def expected_losses(weighing: CaseBalance) -> dict[str, float]:
+    losses = stakes(weighing)
+    expected = losses.table @ softmax(weighing.log_posterior)
+    return dict(zip(losses.actions, expected.tolist(), strict=True))

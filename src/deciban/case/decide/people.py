@@ -5,6 +5,14 @@ from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
 
+MAX_POPULATION = 1e18
+
+
+def population_for(shares: Sequence[float]) -> float:
+    """The smallest power of ten in which every group that is not empty has at least 1."""
+    smallest = max(min(share for share in shares if share > 0), 1 / MAX_POPULATION)
+    return 10.0 ** math.ceil(-math.log10(smallest) - 1e-9)
+
 
 def whole_people(rows: Sequence[Sequence[float]], everyone: int) -> list[list[int]]:
     """A small table in whole numbers that sum to `everyone`.

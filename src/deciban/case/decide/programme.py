@@ -1,6 +1,5 @@
 """Screening a population: one test, or several in stages, each on the last one's positives."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,18 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.decide.decisions import (
-    mix_of_rest,
-)
-from deciban.case.decide.outlook import Outlook
+from deciban.case.decide.decisions import mix_of_rest
 from deciban.case.decide.people import whole_people
+from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item, Seen, binary, is_binary
+from deciban.case.model.uncertainty import Range
 from deciban.core.errors import DecibanError
 from deciban.core.scale import Floats, log_odds, log_sum, softmax
 from deciban.evidence.likelihoods import Observation
 
 MAX_STAGES = 50
-MAX_POPULATION = 1e18
 PREVALENCES = (1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5)
 
 
@@ -79,6 +76,9 @@ class Programme:
     cost: float | None
     """Of the whole programme."""
     cost_per_nine: float | None
+    start: CaseBalance
+    all_positive: CaseBalance | None
+    """The case of someone who is positive at every stage, if that can happen."""
 
     @property
     def counts(self) -> ScreeningCounts:
@@ -91,6 +91,15 @@ class Programme:
     @property
     def npv(self) -> float | None:
         return self.counts.npv
+
+    @property
+    def prevalence(self) -> float:
+        return (self.counts.tp + self.counts.fn) / self.population
+
+    @property
+    def ppv_range(self) -> Range | None:
+        uncertainty = self.all_positive and self.all_positive.uncertainty
+        return uncertainty.chances[0] if uncertainty and uncertainty.chances else None
 
     @cached_property
     def people(self) -> ScreeningCounts:
@@ -120,18 +129,12 @@ class Programme:
         tp, fn, fp, tn = self.counts
         factor = self.cost_per_nine
         dearer = None if self.cost is None or factor is None else self.cost * factor
+        more_sensitive = ScreeningCounts(tp + 0.9 * fn, fn / 10, fp, tn)
+        more_specific = ScreeningCounts(tp, fn, fp / 10, tn + 0.9 * fp)
         return [
             WhatIf("as it is", self.counts, self.cost),
-            WhatIf(
-                "one more nine of sensitivity",
-                ScreeningCounts(tp + 0.9 * fn, fn / 10, fp, tn),
-                dearer,
-            ),
-            WhatIf(
-                "one more nine of specificity",
-                ScreeningCounts(tp, fn, fp / 10, tn + 0.9 * fp),
-                dearer,
-            ),
+            WhatIf("one more nine of sensitivity", more_sensitive, dearer),
+            WhatIf("one more nine of specificity", more_specific, dearer),
         ]
 
     def by_prevalence(
@@ -151,24 +154,19 @@ def _share(part: float, rest: float) -> float | None:
     return part / (part + rest) if part + rest else None
 
 
-def population_for(shares: Sequence[float]) -> float:
-    """The smallest power of ten in which every group that is not empty has at least 1."""
-    smallest = max(min(share for share in shares if share > 0), 1 / MAX_POPULATION)
-    return 10.0 ** math.ceil(-math.log10(smallest) - 1e-9)
-
-
-def stage_tests(start: Outlook) -> list[Item]:
+def stage_tests(start: CaseBalance) -> list[Item]:
     tests = [item for item in start.open if is_binary(item) and not start.seen[item.name]]
     if not 0 < len(tests) <= MAX_STAGES:
         raise DecibanError(
             f"screening needs from 1 to {MAX_STAGES} binary tests with no result",
             hint="remove the result from the tests that everyone is to take",
+            file=start.model.file,
             field="findings",
         )
     return tests
 
 
-def stage_shares(start: Outlook, tests: Sequence[Item]) -> tuple[list[Floats], Seen]:
+def stage_shares(start: CaseBalance, tests: Sequence[Item]) -> tuple[list[Floats], Seen]:
     """The population's shares of tp, fn, fp and tn after each stage, and each stage's positive."""
     seen: dict[str, Observation] = {}
     first = log_odds(start.log_posterior)[0]

@@ -1,23 +1,28 @@
 """Tests whose weights were fitted together, so that with every result known they simply add."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
-from deciban.case.model.items import Item, Seen, tempered, tempered_parts
+from deciban.case.dependence.groups import JointCounts
+from deciban.case.model.items import Item, Seen, least_temper, tempered, tempered_parts
 from deciban.case.model.sources import Columns, EvidenceSource
+from deciban.case.model.uncertainty import Doubt
 from deciban.core import formatting as fmt
 from deciban.core.arrays import Floats, Integers
 from deciban.core.notation import Weight, parse_number
 from deciban.evidence.cursor import Field, every, read_each
-from deciban.evidence.draws import Effect, Quantiles
-from deciban.evidence.kinds.curve import Curve, Points, parse_finite_weight, ratio_logs, read_points
+from deciban.evidence.draws import QUANTILES, Effect
+from deciban.evidence.kinds.curve import Curve, Points, parse_finite_weight, read_points
 from deciban.evidence.likelihoods import Discrete
+from deciban.evidence.weights import ratio_logs
 
 _EXAMPLE = "{base: 0 db, weights: {first: {positive: 3 db, negative: -4 db}, second: ...}}"
 _RIDGE = 0.02  # keeps near copies from being set against each other
 
 
+@dataclass(eq=False)
 class Additive(EvidenceSource):
     """With some results missing, the findings' own weights are discounted by their covariance.
 
@@ -25,16 +30,12 @@ class Additive(EvidenceSource):
     and ½ each for two copies.
     """
 
-    def __init__(
-        self,
-        members: Sequence[Item],
-        base: Points,
-        terms: Sequence[Points],
-        bounds: tuple[float, float],
-        covariance: Floats,
-    ) -> None:
-        self.members, self.base, self.terms = members, base, terms
-        self.bounds, self.covariance = bounds, covariance
+    members: Sequence[Item]
+    base: Points
+    terms: Sequence[Points]
+    bounds: tuple[float, float]
+    covariance: Floats
+    relation = JointCounts.relation
 
     @property
     def is_exact(self) -> bool:
@@ -42,19 +43,28 @@ class Additive(EvidenceSource):
         return is_stated and super().is_exact
 
     def joint(self, items: Sequence[Item], seen: Seen) -> Floats:
-        values = np.array([[seen[item.name][0][0]] for item in items], float)
-        return np.asarray(self._lines(items, values)[0])
+        return np.asarray(self._lines(items, _values(items, seen))[0])
 
     def joint_parts(self, items: Sequence[Item], seen: Seen) -> Iterator[Effect]:
+        """The bounds hold the weight back, but not the truth: the interval reaches to both."""
+        values = _values(items, seen)
+        beyond = (self._sum(items, values) - self._nats(items, values)).item() * least_temper(items)
+        if not beyond:
+            yield from self._parts(items, seen)
+        elif ends := Doubt.of(self._parts(items, seen), 1).ends:
+            reach = min(beyond + ends[0], 0), max(beyond + ends[1], 0)
+            yield Effect("weights", {0: QUANTILES.split_normal(0, reach)})
+
+    def _parts(self, items: Sequence[Item], seen: Seen) -> Iterator[Effect]:
         if len(items) < len(self.members):
             for item, discount in zip(items, self._discounts(items), strict=True):
                 yield from tempered_parts(item.parts(seen), discount)
             return
-        shifts = {"base weight": self.base.shifts(0, Quantiles())}
+        shifts = {"base weight": self.base.shifts(0, QUANTILES)}
         for item, term in zip(items, self.terms, strict=True):
-            shifts[f"weight for {item.name}"] = term.shifts(seen[item.name][0][0], Quantiles())
+            shifts[f"weight for {item.name}"] = term.shifts(seen[item.name][0][0], QUANTILES)
         effects = (Effect(label, {0: shift}) for label, shift in shifts.items() if shift.any())
-        yield from tempered_parts(effects, _temper(items))
+        yield from tempered_parts(effects, least_temper(items))
 
     def given(self, item: Item, others: Sequence[Item], seen: Seen) -> Floats | None:
         """The item's own chances, tilted so that each result adds the weight that it would add."""
@@ -62,18 +72,14 @@ class Additive(EvidenceSource):
         if not evidence.has_chances:
             return None
         grid = evidence.grid if isinstance(evidence, Curve) else np.arange(len(evidence.outcomes))
-        items = [
-            member for member in self.members if member is item or any(member is o for o in others)
-        ]
+        names = {each.name for each in (item, *others)}
+        items = [member for member in self.members if member.name in names]
         values = [grid if i is item else np.full(len(grid), seen[i.name][0][0]) for i in items]
-        before = np.array([[seen[other.name][0][0]] for other in others], float)
-        added = self._nats(items, np.array(values, float)) - self._nats(others, before)
+        before = self._nats(others, _values(others, seen))
+        added = self._nats(items, np.array(values, float)) - before
         mixture = np.logaddexp.reduce(evidence.possibilities(), axis=1, keepdims=True)
         logs = mixture - np.logaddexp(0, np.array([-added, added]).T)
         return np.asarray(logs - np.logaddexp.reduce(logs))
-
-    def log_chance(self, seen: Seen) -> Floats | None:
-        return super().log_chance(seen) if len(self.observed(seen)) == 1 else None
 
     def distinct_lines(self, columns: Columns, rows: int) -> tuple[Floats, Integers]:
         """Measured values seldom repeat, so each row has a line of its own."""
@@ -89,17 +95,18 @@ class Additive(EvidenceSource):
         return lines, np.arange(rows)
 
     def _lines(self, items: Sequence[Item], values: Floats) -> Floats:
-        return tempered(ratio_logs(self._nats(items, values)), _temper(items))
+        return tempered(ratio_logs(self._nats(items, values)), least_temper(items))
 
     def _nats(self, items: Sequence[Item], values: Floats) -> Floats:
         """The weight of these members' results, which have a row for each member."""
-        if len(items) == len(self.members):
-            parts = [term.at(row) for term, row in zip(self.terms, values, strict=True)]
-            return np.asarray(np.clip(self.base.nats[0] + np.sum(parts, axis=0), *self.bounds))
-        own = np.array([_own_weights(item, row) for item, row in zip(items, values, strict=True)])
-        return np.asarray(
-            own[0] if len(items) == 1 else np.clip(self._discounts(items) @ own, *self.bounds)
-        )
+        if len(items) == 1:
+            return _own_weights(items[0], values[0])
+        return self._sum(items, values).clip(*self.bounds)
+
+    def _sum(self, items: Sequence[Item], values: Floats) -> Floats:
+        if len(items) < len(self.members):
+            return self._discounts(items) @ np.array([*map(_own_weights, items, values)])
+        return np.asarray(self.base.nats[0] + np.sum([*map(Points.at, self.terms, values)], axis=0))
 
     def _discounts(self, items: Sequence[Item]) -> Floats:
         """None is negative: a finding that the others make worthless is dropped."""
@@ -116,16 +123,16 @@ class Additive(EvidenceSource):
             kept[discounts.argmin()], discounts[discounts.argmin()] = False, 0
 
 
+def _values(items: Sequence[Item], seen: Seen) -> Floats:
+    return np.array([[seen[item.name][0][0]] for item in items], float)
+
+
 def _own_weights(item: Item, values: Floats) -> Floats:
     evidence = item.evidence
     if isinstance(evidence, Curve):
         return evidence.points.at(values)
     logs = evidence.log_likelihoods(values.astype(int).tolist())
     return np.asarray(logs[:, 0] - logs[:, 1])
-
-
-def _temper(items: Sequence[Item]) -> float:
-    return min(item.temper for item in items)
 
 
 def read_additive(field: Field, items: Sequence[Item], hypotheses: Sequence[str]) -> Additive:

@@ -3,9 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from deciban.case.dependence.declared import Declared
+from deciban.case.dependence.declared import Draft, with_findings
 from deciban.case.dependence.events import Events
-from deciban.case.dependence.grouping import with_findings
 from deciban.case.dependence.links import Links, read_links
 from deciban.case.dependence.shared import Shared
 from deciban.case.inputs import ASK
@@ -26,7 +25,7 @@ _OF_THE_QUESTION = ("question", "losses", "pathway", "claim", "target")
 
 
 def read_chain(
-    model: CaseModel, keys: Keys, declared: Mapping[str, Declared], ask: Field | None
+    model: CaseModel, keys: Keys, declared: Mapping[str, Draft], ask: Field | None
 ) -> tuple[CaseModel, Keys]:
     """The model with its findings and prior, and the keys of a case that itself asks `ask`."""
     links = read_links(declared, keys, model.hypotheses, ask)
@@ -51,19 +50,16 @@ def prior_of(inference: Inference) -> Prior:
     if node.parents:
         return Prior(Proportions(inference.log_prior.tolist()), inference.log_prior, {}, True)
     (factor,) = node.factors
-    if factor.uncertain:
-        return Prior.of(factor.uncertain[0].shares)
-    return Prior.of(Proportions(factor.logs.tolist()))
+    return Prior.of(factor.uncertain[0].shares) if factor.uncertain else Prior.exact(factor.logs)
 
 
 def _with_network(
-    model: CaseModel, keys: Keys, declared: Mapping[str, Declared], links: Links
+    model: CaseModel, keys: Keys, declared: Mapping[str, Draft], links: Links
 ) -> CaseModel:
     events = Events(declared, links, model.hypotheses)
-    model, nodes, prior = with_findings(model, keys, events.drafts), events.nodes, None
+    model, nodes = with_findings(model, keys, events.drafts), events.nodes
     place = keys.get("events") or keys.get("findings") or keys.get("ask") or Field(0, "", None, [])
-    if links.has_hypotheses:
-        prior = optional(keys, "prior", read_prior, model.hypotheses)
+    prior = optional(keys, "prior", read_prior, model.hypotheses) if links.has_hypotheses else None
     if place.problems:
         raise Unreadable
     if links.has_hypotheses:
@@ -112,7 +108,7 @@ def _check_uncertain(
 
 
 def _asking_another(
-    keys: Keys, declared: Mapping[str, Declared], links: Links, hypotheses: Sequence[str]
+    keys: Keys, declared: Mapping[str, Draft], links: Links, hypotheses: Sequence[str]
 ) -> dict[str, Field]:
     """The keys of a case that asks this question itself, with nothing left to the old default."""
     if "prior" in keys and not links.has_hypotheses:

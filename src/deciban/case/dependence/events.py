@@ -4,15 +4,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from deciban.case.dependence.declared import Declared
-from deciban.case.dependence.grouping import Draft
+from deciban.case.dependence.declared import Draft
 from deciban.case.dependence.links import Links
-from deciban.case.network.graph import HYPOTHESIS, MAX_STATES, Factor, Node, Row, noisy_max
+from deciban.case.network.graph import HYPOTHESIS, Factor, Node, Row, noisy_max
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.notation import parse_chance
 from deciban.evidence import conditional
-from deciban.evidence.conditional import Parents, check_two, read_states
+from deciban.evidence.conditional import Parents, check_two
 from deciban.evidence.cursor import Field, Unreadable, attempt, read_each
 from deciban.evidence.kinds import FIGURE_KEYS, kinds_with
 from deciban.evidence.likelihoods import Chances, Discrete, Tabulated
@@ -25,7 +24,7 @@ class Events:
     """The `nodes` that something depends on or that are asked of, and a draft of each finding."""
 
     def __init__(
-        self, declared: Mapping[str, Declared], links: Links, hypotheses: Sequence[str]
+        self, declared: Mapping[str, Draft], links: Links, hypotheses: Sequence[str]
     ) -> None:
         self._links = links
         self._needed = {links.question, *(p for each in links.parents.values() for p in each)}
@@ -33,17 +32,15 @@ class Events:
         self.nodes: dict[str, Node] = {}
         found = {name: attempt(self._read, declared[name]) for name in links.parents}
         self.drafts = {
-            name: found[name] or each.draft(None, ())
+            name: found[name] or each._replace(is_broken=True)
             for name, each in declared.items()
             if name != links.question
         }
         if links.has_hypotheses and links.question != HYPOTHESIS:
-            own = Declared(HYPOTHESIS, Field(None, "hypotheses", None, []), {}, {}, False)
-            known = Chances.of_states(hypotheses)
-            draft = own.draft(known, hypotheses, given=(HYPOTHESIS,), is_event=True)
-            self.drafts = {HYPOTHESIS: draft, **self.drafts}
+            own = Draft(HYPOTHESIS, Field(None, "hypotheses", None, []), {}, {"is_event": True})
+            self.drafts = {HYPOTHESIS: _as_variable(own, hypotheses), **self.drafts}
 
-    def _read(self, each: Declared) -> Draft:
+    def _read(self, each: Draft) -> Draft:
         if any(name not in self._states for name in self._links.parents[each.name]):
             raise Unreadable
         parents = {name: self._states[name] for name in self._links.parents[each.name]}
@@ -64,7 +61,7 @@ class Events:
         _refuse_discounts(each)
         return draft._replace(options={**draft.options, "given": tuple(parents)})
 
-    def _as_node(self, each: Declared, node: Node) -> Draft:
+    def _as_node(self, each: Draft, node: Node) -> Draft:
         self._states[node.name], self.nodes[node.name] = node.states, node
         if each.name == self._links.question:
             _refuse_result(each)
@@ -73,10 +70,15 @@ class Events:
         if each.options.get("repeats"):
             what = "this has one state, which others depend on, so it cannot have repeats"
             raise each.keys["repeats"].report(what, "put the repeats in a finding given it")
-        return each.draft(Chances.of_states(node.states), node.states, given=(node.name,))
+        return _as_variable(each, node.states)
 
 
-def _form(each: Declared) -> str | None:
+def _as_variable(each: Draft, states: Sequence[str]) -> Draft:
+    """Its result says which of its own states is so."""
+    return each.having(Chances.of_states(states), states, given=(each.name,))
+
+
+def _form(each: Draft) -> str | None:
     """The key that holds its chances, unless it is a finding of one of the usual kinds."""
     forms = [key for key in each.keys if key in _FORMS]
     if "otherwise" in each.keys and "causes" not in forms:
@@ -89,16 +91,15 @@ def _form(each: Declared) -> str | None:
     return forms[0] if forms else None
 
 
-def _conditional(each: Declared, form: str, parents: Parents) -> Draft:
-    states = read_states(each.keys.get("states"), MAX_STATES)
+def _conditional(each: Draft, form: str, parents: Parents) -> Draft:
     if form == "table":
-        evidence = conditional.read_table(each.keys[form], states, parents)
+        evidence = conditional.read_table(each.keys[form], each.states, parents)
     else:
-        evidence = conditional.read_chance(each.keys[form], each.name, states, parents)
-    return each.draft(evidence, evidence.labels)
+        evidence = conditional.read_chance(each.keys[form], each.name, each.states, parents)
+    return each.having(evidence, evidence.labels)
 
 
-def _usual(each: Declared, parents: Parents) -> Draft:
+def _usual(each: Draft, parents: Parents) -> Draft:
     if len(parents) != 1:
         what = "these figures speak of one event's states"
         raise each.keys.get("given", each.field).report(what, "for several, write a table")
@@ -113,8 +114,7 @@ def _node(draft: Draft, parents: Parents) -> Node:
     evidence = draft.evidence
     if draft.is_broken:
         raise Unreadable
-    is_test = isinstance(evidence, Discrete) and evidence.takes_result and evidence.is_absolute
-    if not (isinstance(evidence, Discrete) and is_test):
+    if not (isinstance(evidence, Discrete) and evidence.takes_result and evidence.is_absolute):
         raise draft.field.report(
             "this is asked of, or depended on, so it needs a chance for each of its outcomes",
             "write it with chance, table or outcomes",
@@ -130,8 +130,8 @@ def _node(draft: Draft, parents: Parents) -> Node:
     return Node(draft.name, tuple(evidence.outcomes), tuple(parents), [factor])
 
 
-def _noisy_or(each: Declared, parents: Parents) -> Node:
-    field, states = each.keys["causes"], read_states(each.keys.get("states"), MAX_STATES)
+def _noisy_or(each: Draft, parents: Parents) -> Node:
+    field, states = each.keys["causes"], each.states
     if "otherwise" not in each.keys:
         what = "the chance of this with none of its causes is missing"
         raise each.place.report(what, "add otherwise; it may be 0")
@@ -155,7 +155,7 @@ def _uncertain(rows: Mapping[int, Row]) -> dict[int, Row]:
     return {at: row for at, row in rows.items() if not row.shares.is_exact}
 
 
-def _refuse_discounts(each: Declared) -> None:
+def _refuse_discounts(each: Draft) -> None:
     name = fmt.named(each.name)
     if "origin" in each.options:
         raise each.keys["shares"].report(
@@ -169,7 +169,7 @@ def _refuse_discounts(each: Declared) -> None:
         )
 
 
-def _refuse_result(each: Declared) -> None:
+def _refuse_result(each: Draft) -> None:
     if "result" in each.keys and not each.keys["result"].is_blank:
         raise each.keys["result"].report(
             f"{fmt.named(each.name)} is the question, so it cannot have a result",

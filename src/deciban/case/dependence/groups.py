@@ -7,19 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from deciban.case.model.items import (
-    Item,
-    Seen,
-    binary,
-    tempered,
-    tempered_parts,
+from deciban.case.dependence.pairs import (
+    ROUNDING,
+    covariance_limits,
+    covariance_unit,
+    joint_chance,
+    positive_rate,
+    positives,
 )
+from deciban.case.model.items import Item, Seen, binary, least_temper, tempered, tempered_parts
 from deciban.case.model.sources import EvidenceSource
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError
 from deciban.core.scale import Floats, log, log_sum
-from deciban.evidence import covariance as paired
-from deciban.evidence.draws import DRAWS, Draws, Effect, Quantiles
+from deciban.evidence.draws import DRAWS, QUANTILES, Draws, Effect
 from deciban.evidence.likelihoods import Tabulated, tabulated
 from deciban.evidence.proportions import Proportions
 
@@ -28,14 +29,16 @@ MOST_OF_LIMIT = 0.9
 
 
 class Dependent(EvidenceSource):
-    """A group with a joint table. The line takes the lowest tempering of its observed members."""
+    """A group with a joint table."""
+
+    has_table = True
 
     @abstractmethod
     def table(self, items: Sequence[Item]) -> Floats:
         """Log-probabilities with an axis for each of these members, then one for the hypotheses."""
 
     def joint(self, items: Sequence[Item], seen: Seen) -> Floats:
-        return tempered(self.table(items)[_cell(items, seen)], _temper(items))
+        return tempered(self.table(items)[_cell(items, seen)], least_temper(items))
 
     def given(self, item: Item, others: Sequence[Item], seen: Seen) -> Floats:
         logs = self.table([*others, item])[_cell(others, seen)]
@@ -45,6 +48,8 @@ class Dependent(EvidenceSource):
 
 class JointCounts(Dependent):
     """Results counted on the same people. Members not yet seen are summed out first."""
+
+    relation = "were studied on the same people"
 
     def __init__(self, members: Sequence[Item], counts: Floats, hypotheses: Sequence[str]) -> None:
         self.members, self.counts, self.hypotheses = members, counts, hypotheses
@@ -62,8 +67,8 @@ class JointCounts(Dependent):
         return self.margin(items).table.reshape(*_shape(items), -1)
 
     def joint_parts(self, items: Sequence[Item], seen: Seen) -> Iterator[Effect]:
-        parts = self.margin(items).parts(((_flat(items, seen), 1),), Quantiles())
-        return tempered_parts(parts, _temper(items))
+        parts = self.margin(items).parts(((_flat(items, seen), 1),), QUANTILES)
+        return tempered_parts(parts, least_temper(items))
 
     def zero_count(self, seen: Seen) -> int:
         items = self.observed(seen)
@@ -75,10 +80,7 @@ class JointCounts(Dependent):
 
 
 def margin(
-    counts: Floats,
-    axes: Sequence[int],
-    hypotheses: Sequence[str],
-    outcomes: Sequence[str] = (),
+    counts: Floats, axes: Sequence[int], hypotheses: Sequence[str], outcomes: Sequence[str] = ()
 ) -> Tabulated:
     kept = np.moveaxis(counts, [*axes, -1], range(len(axes) + 1))
     cells = kept.sum(axis=tuple(range(len(axes) + 1, counts.ndim))).reshape(-1, len(hypotheses))
@@ -88,15 +90,18 @@ def margin(
 class Correlated(Dependent):
     """Two binary tests, with the correlation of their results under each hypothesis."""
 
+    relation = "are correlated"
+    correlation: Floats
+
     def __init__(
         self, members: Sequence[Item], correlation: Floats, hypotheses: Sequence[str]
     ) -> None:
         self.members, self.correlation, self.hypotheses = members, correlation, hypotheses
         self.rates = [positive_rate(item) for item in members]
-        unit = paired.covariance_unit(*self.rates)
-        low, high = paired.covariance_limits(*self.rates)
+        unit = covariance_unit(*self.rates)
+        low, high = covariance_limits(*self.rates)
         self.covariance = correlation * unit
-        slack = 1 + paired.ROUNDING
+        slack = 1 + ROUNDING
         beyond = (self.covariance < low * slack) | (self.covariance > high * slack)
         if beyond.any():
             at = int(beyond.argmax())
@@ -111,7 +116,7 @@ class Correlated(Dependent):
     def table(self, items: Sequence[Item]) -> Floats:
         rates = [positive_rate(item) for item in items]
         chances = [
-            paired.joint_chance(rates, self.covariance, positives(items, cell))
+            joint_chance(rates, self.covariance, positives(items, cell))
             for cell in product((0, 1), repeat=2)
         ]
         return log(chances).reshape(2, 2, -1)
@@ -133,37 +138,26 @@ class Correlated(Dependent):
             return
         point = self.table(items)[_cell(items, seen)]
         drawn = [binary(item).positive_rates(Draws(item.name)) for item in items]
-        parts = []
+        results, shifts = positives(items, _cell(items, seen)), {}
         for at in np.flatnonzero(np.isfinite(point)).tolist():
             rates = drawn[0][at], drawn[1][at]
             covariance = self._drawn_covariance(at, *rates)
-            chance = paired.joint_chance(rates, covariance, positives(items, _cell(items, seen)))
-            shift = np.broadcast_to(log(np.maximum(chance, 1e-300)) - point[at], DRAWS)
-            parts.append((at, shift))
+            chance = joint_chance(rates, covariance, results)
+            shifts[at] = np.broadcast_to(log(np.maximum(chance, 1e-300)) - point[at], DRAWS)
         unbounded = [at for item in items for part in item.parts(seen) for at in part.unbounded]
-        part = Effect("error rates", dict(parts), frozenset(unbounded))
-        yield from tempered_parts(iter([part]), _temper(items))
+        part = Effect("error rates", shifts, frozenset(unbounded))
+        yield from tempered_parts([part], least_temper(items))
 
     def _drawn_covariance(self, at: int, first: Floats, second: Floats) -> Any:
         side = int(self.correlation[at] > 0)
-        limit = paired.covariance_limits(self.rates[0][at], self.rates[1][at])[side]
+        limit = covariance_limits(self.rates[0][at], self.rates[1][at])[side]
         reach = max(MOST_OF_LIMIT, min(self.covariance[at] / limit, 1) if limit else 0)
-        low, high = paired.covariance_limits(first, second)
-        wanted = self.correlation[at] * paired.covariance_unit(first, second)
+        low, high = covariance_limits(first, second)
+        wanted = self.correlation[at] * covariance_unit(first, second)
         return np.clip(wanted, reach * low, reach * high)
 
     def _names(self) -> str:
         return " and ".join(fmt.named(item.name) for item in self.members)
-
-
-def positive_rate(item: Item) -> Floats:
-    """A binary test's chance of a positive, under each hypothesis."""
-    rate: Floats = np.exp(binary(item).table[binary(item).positive])
-    return rate
-
-
-def positives(items: Sequence[Item], cell: Sequence[int]) -> tuple[bool, bool]:
-    return cell[0] == binary(items[0]).positive, cell[1] == binary(items[1]).positive
 
 
 def _cell(items: Sequence[Item], seen: Seen) -> tuple[int, ...]:
@@ -176,7 +170,3 @@ def _shape(items: Sequence[Item]) -> list[int]:
 
 def _flat(items: Sequence[Item], seen: Seen) -> int:
     return int(np.ravel_multi_index(_cell(items, seen), _shape(items)))
-
-
-def _temper(items: Sequence[Item]) -> float:
-    return min(item.temper for item in items)

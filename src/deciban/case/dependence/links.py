@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from deciban.case.dependence.declared import Declared
-from deciban.case.network.graph import HYPOTHESIS, MAX_STATES, Scope, parents_first
+from deciban.case.dependence.declared import Draft
+from deciban.case.network.graph import HYPOTHESIS, Scope, parents_first
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError
 from deciban.core.names import fold, match_name
 from deciban.core.notation.shares import parse_share, share_logs
-from deciban.evidence.conditional import names_just, read_names, read_states
+from deciban.evidence.conditional import names_just, read_names
 from deciban.evidence.cursor import Field, every, is_collection
 
 
@@ -24,7 +24,7 @@ class Links(NamedTuple):
 
 
 def read_links(
-    declared: Mapping[str, Declared],
+    declared: Mapping[str, Draft],
     keys: Mapping[str, Field],
     hypotheses: Sequence[str],
     ask: Field | None,
@@ -42,7 +42,7 @@ def read_links(
         for each in declared.values()
     )
     if written in declared and "hypotheses" not in keys and not uses_own:
-        default, states = written, _states(declared[written])
+        default, states = written, declared[written].states
     elif HYPOTHESIS in declared:
         raise declared[HYPOTHESIS].field.report(
             f"in a chain, {HYPOTHESIS} stands for the case's hypotheses", "give this another name"
@@ -62,7 +62,7 @@ def read_links(
 
 
 def _parents(
-    each: Declared, meant: Mapping[str, str], default: str, default_states: Sequence[str]
+    each: Draft, meant: Mapping[str, str], default: str, default_states: Sequence[str]
 ) -> Scope:
     def name_of(text: str, field: Field) -> str:
         return meant[field.check(match_name, text, meant, "event")]
@@ -85,7 +85,7 @@ def _parents(
     return tuple(names)
 
 
-def _stands_alone(each: Declared, default: str, default_states: Sequence[str]) -> bool:
+def _stands_alone(each: Draft, default: str, default_states: Sequence[str]) -> bool:
     """With no `given`, the shape of its figures says whether it depends on the hypothesis."""
     chance, table = each.keys.get("chance"), each.keys.get("table")
     if each.name == default:
@@ -95,9 +95,9 @@ def _stands_alone(each: Declared, default: str, default_states: Sequence[str]) -
     if chance is None:
         rows = table.items("a row for each combination") if table else []
         first = rows[0].value if rows else None
-        return first is None or not is_collection(first) or len(first) != len(_states(each)) + 1
+        return first is None or not is_collection(first) or len(first) != len(each.states) + 1
     if not names_just(chance, default_states):
-        return not isinstance(chance.value, Mapping) or names_just(chance, _states(each))
+        return not isinstance(chance.value, Mapping) or names_just(chance, each.states)
     if not (_has_shares(each) and each.options.get("is_event")):
         return False
     if len(default_states) == 2:
@@ -109,7 +109,7 @@ def _stands_alone(each: Declared, default: str, default_states: Sequence[str]) -
     return True
 
 
-def _speaks_of_another(each: Declared) -> bool:
+def _speaks_of_another(each: Draft) -> bool:
     """Whether its chance is by the states of an event, even ones named as the hypotheses are."""
     given = each.keys.get("given")
     if given is None or given.is_blank:
@@ -117,17 +117,13 @@ def _speaks_of_another(each: Declared) -> bool:
     return all(fold(cell.text()) != HYPOTHESIS for cell in read_names(given, "[first, second]"))
 
 
-def _has_shares(each: Declared) -> bool:
+def _has_shares(each: Draft) -> bool:
     """Whether its chance can be read as a share for each of its own states."""
     chance = each.keys.get("chance")
-    if chance is None or not names_just(chance, _states(each)):
+    if chance is None or not names_just(chance, each.states):
         return False
     try:
         share_logs([*map(parse_share, chance.value.values())])
     except DecibanError:
         return False
     return True
-
-
-def _states(each: Declared) -> tuple[str, ...]:
-    return read_states(each.keys.get("states"), MAX_STATES)

@@ -2,17 +2,16 @@
 
 import math
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.dependence.additive import Additive
-from deciban.case.dependence.groups import Correlated, JointCounts, positive_rate, positives
+from deciban.case.dependence.pairs import covariance_limits, joint_chance, positive_rate, positives
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.items import Item, is_binary
+from deciban.case.model.items import Item, is_binary, least_temper
 from deciban.case.network.graph import Scope, common_causes, connected
 from deciban.core.scale import DB_PER_NAT, Floats, log
-from deciban.evidence import covariance as paired
 from deciban.report.figures import Interval
 
 
@@ -43,7 +42,7 @@ def ties(weighing: CaseBalance) -> list[Tie]:
 def if_independent(weighing: CaseBalance) -> Floats:
     """The log posterior by plain adding."""
     lines = (e.log_likelihood if e.alone is None else e.alone for e in weighing.entries)
-    return sum(lines, weighing.running[0])
+    return sum(lines, weighing.start)
 
 
 def if_overlapping(weighing: CaseBalance, favoured: int, against: int) -> tuple[Floats, Floats]:
@@ -52,8 +51,9 @@ def if_overlapping(weighing: CaseBalance, favoured: int, against: int) -> tuple[
     Only the heaviest line on that side is kept. What is ruled out stays ruled out. Lines
     whose overlap is known count as one.
     """
-    entries = weighing.entries
-    lines = np.array([sum(entries[at].log_likelihood for at in t.lines) for t in ties(weighing)])
+    lines = np.array([entry.log_likelihood for entry in weighing.entries])
+    if weighing.model.chain:
+        lines = np.array([lines[tie.lines].sum(axis=0) for tie in ties(weighing)])
     lines = lines.reshape(-1, len(weighing.hypotheses))
     with np.errstate(invalid="ignore"):
         weights = lines[:, favoured] - lines[:, against]
@@ -62,7 +62,7 @@ def if_overlapping(weighing: CaseBalance, favoured: int, against: int) -> tuple[
         kept = ~(sizes > 0)
         if not kept.all():
             kept[np.nanargmax(sizes)] = True
-        total = weighing.running[0] + lines[kept].sum(axis=0)
+        total = weighing.start + lines[kept].sum(axis=0)
         return np.where(np.isneginf(weighing.log_posterior), -np.inf, total)
 
     return keeping_heaviest(weights), keeping_heaviest(-weights)
@@ -79,7 +79,7 @@ class BinaryPair(NamedTuple):
 
     def weight_db(self, covariance: Floats) -> Floats:
         """For covariances whose last axis is the two hypotheses."""
-        logs = log(paired.joint_chance(self.rates, covariance, self.results))
+        logs = log(joint_chance(self.rates, covariance, self.results))
         with np.errstate(invalid="ignore"):
             weight: Floats = (logs[..., 0] - logs[..., 1]) * DB_PER_NAT * self.temper
         return weight
@@ -90,7 +90,7 @@ class BinaryPair(NamedTuple):
 
     def range_db(self, *, non_negative: bool) -> Interval:
         """The least and most that the pair can weigh (Fréchet's bounds)."""
-        low, high = paired.covariance_limits(*self.rates)
+        low, high = covariance_limits(*self.rates)
         low = np.zeros(2) if non_negative else low
         ends = self.weight_db(np.array([[low[0], high[1]], [high[0], low[1]], [0, 0]]))
         return float(np.nanmin(ends)), float(np.nanmax(ends))
@@ -100,17 +100,14 @@ class BinaryPair(NamedTuple):
 def pairs_in_doubt(weighing: CaseBalance) -> list[BinaryPair]:
     """Each pair of binary tests on one line, then the two heaviest that stand alone."""
     found, alone = [], []
-    for source, entry in zip(weighing.sources, weighing.entries, strict=True):
-        items = source.observed(weighing.seen)
-        if not all(_is_one_result(weighing, item) for item in items):
-            continue
-        if len(items) == 2 and not isinstance(source, JointCounts | Additive):
-            stated = source.correlation if isinstance(source, Correlated) else None
-            found.append(_pair(weighing, items, stated))
-        elif len(items) == 1 and math.isfinite(db := weighing.in_db(entry.log_likelihood)):
-            alone.append((-abs(db), items[0].name, items[0]))
-    if len(alone) >= 2:
-        heaviest = {name for _, name, _ in sorted(alone)[:2]}
+    for (source, items), line in zip(weighing.sources.items(), weighing.lines, strict=True):
+        if len(items) == 1 and math.isfinite(line.db):
+            alone.append((-abs(line.db), line.name, items[0]))
+        is_pair = len(items) == 2 and (source.origin or source.correlation is not None)
+        if is_pair and all(_is_one_result(weighing, item) for item in items):
+            found.append(_pair(weighing, items, source.correlation))
+    singles = (name for _, name, item in sorted(alone) if _is_one_result(weighing, item))
+    if len(heaviest := set(islice(singles, 2))) == 2:
         found.append(_pair(weighing, [item for _, name, item in alone if name in heaviest], None))
     return [pair for pair in found if math.isfinite(pair.independent_db)]
 
@@ -127,6 +124,6 @@ def _pair(weighing: CaseBalance, items: list[Item], correlation: Floats | None) 
         (first.name, second.name),
         (positive_rate(first)[sides], positive_rate(second)[sides]),
         positives(items, [weighing.seen[item.name][0][0] for item in items]),
-        min(first.temper, second.temper),
+        least_temper(items),
         None if correlation is None else correlation[sides],
     )

@@ -5,12 +5,9 @@ from functools import reduce
 
 import numpy as np
 
-from deciban.case.model.items import (
-    Item,
-    Seen,
-    from_best,
-)
+from deciban.case.model.items import Item, Seen, from_best
 from deciban.case.model.sources import Columns, EvidenceSource
+from deciban.core import formatting as fmt
 from deciban.core.arrays import Floats, Integers
 from deciban.evidence.draws import DRAWS, Effect, as_draws
 
@@ -24,6 +21,8 @@ class Shared(EvidenceSource):
 
     def __init__(self, members: Sequence[Item], origin: str = "") -> None:
         self.members, self.origin = members, origin
+        if origin:
+            self.relation = f"share an origin, {fmt.named(origin)}, so they count once"
 
     def joint(self, items: Sequence[Item], seen: Seen) -> Floats:
         worst: Floats = np.min([from_best(item.log_likelihood(seen)) for item in items], axis=0)
@@ -38,14 +37,10 @@ class Shared(EvidenceSource):
             drawn = item.log_likelihood(seen)[:, None].repeat(DRAWS, axis=1)
             for part in as_draws(item.parts(seen), item.name):
                 unbounded |= part.unbounded
-                for at, shift in part.shifts.items():
-                    drawn[at] += shift
+                part.add_to(drawn)
             np.minimum(worst, from_best(drawn), out=worst)
         shifts = {at: worst[at] - point[at] for at in np.flatnonzero(np.isfinite(point)).tolist()}
         yield Effect("figures", shifts, frozenset(unbounded))
-
-    def given(self, item: Item, others: Sequence[Item], seen: Seen) -> None:
-        return None
 
     def distinct_lines(self, columns: Columns, rows: int) -> tuple[Floats, Integers]:
         members = self.columns(columns, rows)
@@ -56,6 +51,3 @@ class Shared(EvidenceSource):
             return tables[0], members[0][1]
         scaled = (from_best(t.T).T.take(c, 0) for t, (_, c) in zip(tables, members, strict=True))
         return reduce(np.minimum, scaled), np.arange(rows)
-
-    def log_chance(self, seen: Seen) -> Floats | None:
-        return super().log_chance(seen) if len(self.observed(seen)) == 1 else None

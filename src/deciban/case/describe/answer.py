@@ -7,7 +7,7 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.model.prospects import prospects
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.core.scale import DB_PER_NAT, db_to_probability, log_odds, probability_to_db
+from deciban.core.scale import db_to_probability, probability_to_db
 from deciban.ledger import describe as ledger
 from deciban.report import Table
 
@@ -39,19 +39,15 @@ def _both_results(weighing: CaseBalance) -> str:
     """For a single test that is not yet done: what each result would mean."""
     if weighing.entries or len(weighing.open) != 1:
         return ""
-    item, subject = weighing.open[0], weighing.subject()
+    item, name = weighing.open[0], weighing.named(weighing.subject())
     results = prospects(weighing, item)
     if not 0 < len(results) <= 3:
         return ""
-    name = fmt.named(weighing.hypotheses[subject])
     if weighing.log_prior is None:
         weights = [f"{fmt.decibans(weighing.in_db(r.weight))} if {r.outcome}" for r in results]
         return f"For {weighing.sides()}, {fmt.named(item.name)} weighs {list_names(weights)}."
-    odds = [log_odds(result.log_posterior)[subject] * DB_PER_NAT for result in results]
-    chances = [
-        f"{fmt.percent_of_db(db)} ({fmt.frequency(db)}) if {result.outcome}"
-        for db, result in zip(odds, results, strict=True)
-    ]
+    odds = {result.outcome: weighing.answer_db(result.log_posterior) for result in results}
+    chances = [f"{fmt.percent_of_db(db)} ({fmt.frequency(db)}) if {o}" for o, db in odds.items()]
     before = fmt.percent_of_db(weighing.against_rest_db()[0])
     after = list_names(chances, word="or")
     return f"After {fmt.named(item.name)}, the chance of {name} goes from {before} to {after}."
@@ -72,11 +68,10 @@ def over_priors(weighing: CaseBalance) -> list[Table]:
         [fmt.percent(prior), fmt.percent_of_db(db), fmt.frequency(db)]
         for prior, db in posteriors.items()
     ]
-    name = fmt.named(weighing.hypotheses[weighing.subject()])
+    name = weighing.named(weighing.subject())
     note = "The other hypotheses share the rest equally." if len(weighing.hypotheses) > 2 else ""
-    return [
-        Table(f"The chance of {name}, for a range of priors", ["Before", "After", ""], rows, note)
-    ]
+    title = f"The chance of {name}, for a range of priors"
+    return [Table(title, ["Before", "After", ""], rows, note)]
 
 
 def data(weighing: CaseBalance) -> dict[str, Any]:

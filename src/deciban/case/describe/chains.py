@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from deciban.case.dependence.overlap import Tie, ties
 from deciban.case.model.balance import CaseBalance
+from deciban.case.model.items import Item
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import Floats, softmax
@@ -49,43 +52,35 @@ def pointer(weighing: CaseBalance) -> Iterator[Note]:
         )
 
 
-def _states(weighing: CaseBalance, name: str) -> Floats | None:
-    """The chance of each of a variable's states, with a column for each hypothesis."""
-    return weighing.chain.margin((name,)) if weighing.chain else None
-
-
-def _chances(weighing: CaseBalance, name: str) -> Floats | None:
-    """The same over all the hypotheses, which needs a prior."""
-    table = None if weighing.log_prior is None else _states(weighing, name)
-    return None if table is None else table @ softmax(weighing.log_posterior)
+def states(weighing: CaseBalance, item: Item) -> Floats | None:
+    """The chance of each of its outcomes: in one column or, with no prior, one per hypothesis."""
+    if (logs := weighing.chances(item)) is None:
+        return None
+    table: Floats = np.exp(logs)
+    return table if weighing.log_prior is None else table @ softmax(weighing.log_posterior)[:, None]
 
 
 def table(weighing: CaseBalance) -> Iterator[Table]:
     events = [i for i in weighing.model.items.values() if i.is_event and not weighing.seen[i.name]]
-    labels, rows = [], []
+    rows = []
     for item in events[:MOST_ROWS]:
-        found = _chances(weighing, item.name)
-        figures = _states(weighing, item.name) if found is None else found[:, None]
-        names = item.evidence.outcomes
-        for at in range(1 if len(names) == 2 else min(len(names), MOST_ROWS)):
-            if figures is not None:
-                labels.append(f"{item.name}: {names[at]}")
-                rows.append([fmt.percent(each) for each in figures[at, :MOST_COLUMNS].tolist()])
+        if (figures := states(weighing, item)) is not None:
+            names = item.evidence.outcomes
+            for at, name in enumerate(names[: 1 if len(names) == 2 else MOST_ROWS]):
+                rows.append([f"{item.name}: {name}", *map(fmt.percent, figures[at, :MOST_COLUMNS])])
     headings = ["Chance"]
     if weighing.log_prior is None:
         headings = [f"If {name}" for name in weighing.hypotheses[:MOST_COLUMNS]]
     if rows:
         more = f"{len(events) - MOST_ROWS:,} more are not shown." if events[MOST_ROWS:] else ""
-        cells = [[label, *row] for label, row in zip(labels, rows, strict=True)]
         title = "Events, given the findings" if weighing.entries else "Events"
-        yield Table(title, ["Event", *headings], cells, more)
+        yield Table(title, ["Event", *headings], rows, more)
 
 
 def data(weighing: CaseBalance) -> dict[str, Any]:
     model = weighing.model
     if not (model.chain or model.asked):
         return {}
-    nodes = {i.name: i.evidence.outcomes for i in model.items.values() if i.given == (i.name,)}
     found: dict[str, Any] = {
         "ask": model.asked or None,
         "overlaps": [
@@ -96,15 +91,17 @@ def data(weighing: CaseBalance) -> dict[str, Any]:
         "events": None,
     }
 
-    def by_state(name: str, figures: Floats | None) -> dict[str, float] | None:
-        return None if figures is None else dict(zip(nodes[name], figures.tolist(), strict=True))
+    tables = {i.name: states(weighing, i) for i in model.items.values() if i.given == (i.name,)}
+
+    def by_state(name: str, column: int) -> dict[str, float] | None:
+        table, names = tables[name], model.items[name].evidence.outcomes
+        return None if table is None else dict(zip(names, table[:, column].tolist(), strict=True))
 
     if weighing.log_prior is not None:
         asked = {model.asked: weighing.probability} if model.asked else {}
-        return found | {"events": asked | {n: by_state(n, _chances(weighing, n)) for n in nodes}}
-    tables = {name: _states(weighing, name) for name in nodes}
+        return found | {"events": asked | {name: by_state(name, 0) for name in tables}}
     found["events_by_hypothesis"] = {
-        hypothesis: {n: by_state(n, None if t is None else t[:, at]) for n, t in tables.items()}
+        hypothesis: {name: by_state(name, at) for name in tables}
         for at, hypothesis in enumerate(weighing.hypotheses)
     }
     return found

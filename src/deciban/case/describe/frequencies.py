@@ -5,8 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from deciban.case.decide.people import whole_people
-from deciban.case.decide.programme import population_for
+from deciban.case.decide.people import population_for, whole_people
 from deciban.core import formatting as fmt
 from deciban.core.scale import Floats
 from deciban.report import Figure
@@ -67,13 +66,8 @@ def frequency_figures(people: Frequencies, in_report: Sequence[str]) -> list[Fig
         "icons": "Everyone, grouped by result",
         "square": "Everyone as one square: width by hypothesis, height by result",
     }
+    words = in_words(people) + share
     return [
-        Figure(
-            kind,
-            title,
-            in_words(people) + share,
-            partial(draw, kind, people),
-            in_report=kind in in_report,
-        )
+        Figure(kind, title, words, partial(draw, kind, people), in_report=kind in in_report)
         for kind, title in titles.items()
     ]

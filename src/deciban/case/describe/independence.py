@@ -4,15 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from deciban.case.dependence import overlap
-from deciban.case.dependence.additive import Additive
-from deciban.case.dependence.groups import Correlated, JointCounts
-from deciban.case.dependence.shared import Shared
 from deciban.case.describe import chains, survival
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.sources import EvidenceSource
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.core.scale import DB_PER_NAT, Floats, log_odds
 from deciban.report import Block, Note
 
 MOST_SHOWN = 6
@@ -36,42 +32,28 @@ def assumption(weighing: CaseBalance, *, looking_ahead: bool = False) -> str:
     if chain in lines:
         sentences.append(chains.ASSUMPTION)
     if repeated := dict.fromkeys(fmt.named(item.name) for item in items if item.repeats):
-        sentences.append(
-            f"Each repeat of {list_names(repeated, MOST_SHOWN)} counts as fresh evidence."
-        )
+        names = list_names(repeated, MOST_SHOWN)
+        sentences.append(f"Each repeat of {names} counts as fresh evidence.")
     return " ".join(sentences) or "No independence is assumed."
 
 
 def _group_notes(weighing: CaseBalance) -> Iterator[str]:
-    for source, line in zip(weighing.sources, weighing.lines, strict=True):
-        items = source.observed(weighing.seen)
-        names = list_names((fmt.named(item.name) for item in items), MOST_SHOWN)
+    for (source, items), line in zip(weighing.sources.items(), weighing.lines, strict=True):
         if len(items) > 1:
+            names = list_names((fmt.named(item.name) for item in items), MOST_SHOWN)
             yield (
-                f"{names} {_relation(source)}: together they weigh {fmt.decibans(line.db)}, "
+                f"{names} {source.relation}: together they weigh {fmt.decibans(line.db)}, "
                 f"where plain adding would claim {fmt.decibans(line.alone_db)}."
             )
-        elif isinstance(source, Shared) and source.origin and len(source.members) == 1:
-            yield f"Only {names} names the origin {fmt.named(source.origin)}, so it counts in full."
-
-
-def _relation(source: EvidenceSource) -> str:
-    if isinstance(source, JointCounts | Additive):
-        return "were studied on the same people"
-    if isinstance(source, Shared):
-        return f"share an origin, {fmt.named(source.origin)}, so they count once"
-    assert isinstance(source, Correlated)
-    return "are correlated"
+        elif source.origin and len(source.members) == 1:
+            name, origin = fmt.named(line.name), fmt.named(source.origin)
+            yield f"Only {name} names the origin {origin}, so it counts in full."
 
 
 def _case_notes(weighing: CaseBalance) -> Iterator[str]:
     items = weighing.model.items.values()
-    softened = [
-        f"{fmt.named(i.name)} to {fmt.percent(i.temper)}"
-        for i in weighing.observed
-        if i.temper != 1
-    ]
-    if softened:
+    discounted = (item for item in weighing.observed if item.temper != 1)
+    if softened := [f"{fmt.named(i.name)} to {fmt.percent(i.temper)}" for i in discounted]:
         yield f"Weights are discounted: {list_names(softened, MOST_SHOWN)}."
     if omitted := [fmt.named(item.name) for item in items if item.omitted]:
         yield f"Left out: {list_names(omitted, MOST_SHOWN)}."
@@ -88,14 +70,8 @@ def avoided(weighing: CaseBalance) -> Iterator[Note]:
     """The answer that plain adding would give, where findings were counted together."""
     if all(entry.alone is None for entry in weighing.entries):
         return
-    subject, (first, second) = weighing.subject(), weighing.ranking()[:2]
-
-    def figure(logs: Floats) -> str:
-        if weighing.log_prior is None:
-            return fmt.ratio((float(logs[first]) - float(logs[second])) * DB_PER_NAT)
-        return fmt.percent_of_db(log_odds(logs)[subject] * DB_PER_NAT)
-
-    added, right = figure(overlap.if_independent(weighing)), figure(weighing.log_posterior)
+    both = overlap.if_independent(weighing), weighing.log_posterior
+    added, right = (weighing.shown(weighing.answer_db(logs)) for logs in both)
     tied = " ".join(chains.overlaps(weighing))
     if added not in (right, fmt.UNDEFINED):
         ratio = "a ratio of " if weighing.log_prior is None else ""

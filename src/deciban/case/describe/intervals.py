@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from deciban.case.model.balance import CaseBalance
@@ -27,21 +28,15 @@ def in_words(span: Range | None, show: Callable[[float], str]) -> str:
     return f"at most {high}" if span.open_below else fmt.span(low, high)
 
 
-def _bare(db: float) -> str:
-    return fmt.decibans(db, unit=False)
-
-
 def remark(weighing: CaseBalance) -> str:
     """For the first sentence: the interval on the figure that it gives."""
     uncertainty = weighing.uncertainty
     if not uncertainty or not uncertainty.chances:
         return ""
-    if weighing.log_prior is not None:
-        words = in_words(uncertainty.chances[weighing.subject()], fmt.percent_of_db)
-    elif len(weighing.hypotheses) == 2:
-        words = in_words(uncertainty.chances[weighing.ranking()[0]], fmt.ratio)
-    else:
-        words = ""
+    if weighing.log_prior is None and len(weighing.hypotheses) > 2:
+        return ""
+    at = weighing.ranking()[0] if weighing.log_prior is None else weighing.subject()
+    words = in_words(uncertainty.chances[at], weighing.shown)
     return words and f"95% interval: {words}"
 
 
@@ -49,13 +44,13 @@ def ledger_tables(weighing: CaseBalance) -> list[Table]:
     uncertainty = weighing.uncertainty
     if not weighing.entries and weighing.log_prior is None:
         return []
-    spans = uncertainty and [in_words(span, _bare) for span in uncertainty.lines]
+    bare = partial(fmt.decibans, unit=False)
+    spans = uncertainty and [in_words(span, bare) for span in uncertainty.lines]
     tables = [ledger.ledger_table(weighing, "Alone" if weighing.chain else "If added", spans)]
     if len(weighing.hypotheses) > 2:
         chances = uncertainty.chances if uncertainty and weighing.log_prior is not None else []
-        tables.insert(
-            0, ledger.hypothesis_table(weighing, [in_words(c, fmt.percent_of_db) for c in chances])
-        )
+        spans = [in_words(chance, fmt.percent_of_db) for chance in chances]
+        tables.insert(0, ledger.hypothesis_table(weighing, spans))
     return tables
 
 
@@ -78,11 +73,12 @@ def _input(name: str, label: str) -> str:
 
 
 def _zero_counts(weighing: CaseBalance) -> list[str]:
+    if not weighing.uncertainty:
+        return []
     prior = weighing.model.prior
-    sizes = [("The prior", min(prior.zero_counts.values(), default=0) if prior else 0)] + [
-        (fmt.named(entry.name), source.zero_count(weighing.seen))
-        for entry, source in zip(weighing.entries, weighing.sources, strict=True)
-    ]
+    sizes = [("The prior", min(prior.zero_counts.values(), default=0) if prior else 0)]
+    for source, entry in weighing.by_source.items():
+        sizes.append((fmt.named(entry.name), source.zero_count(weighing.seen)))
     for node, factor in weighing.chain.uncertain_tables if weighing.chain else ():
         rows, states = factor.uncertain.values(), range(len(node.states))
         groups = (row.shares.never_seen_in(state) for row in rows for state in states)

@@ -8,13 +8,12 @@ import numpy as np
 
 from deciban.case.describe.support import against_the_rest, hardest_rival, strength
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.items import (
-    Item,
-)
+from deciban.case.model.items import Item
 from deciban.case.model.verbal import support
 from deciban.core import formatting as fmt
-from deciban.core.scale import DB_PER_NAT, db_to_probability, log_odds, probability_to_db
+from deciban.core.scale import DB_PER_NAT, db_to_probability, probability_to_db
 from deciban.evidence.kinds.match import Match
+from deciban.ledger.balance import odds_db
 from deciban.report import Block, Note, Table
 
 POOLS = tuple(10**power for power in range(1, 10))
@@ -40,12 +39,11 @@ def sentence(weighing: CaseBalance, remark: str) -> str:
     is_undefined = np.isneginf(weighing.log_likelihood[[0, rival]]).all()
     if not observed(weighing) or weighing.log_prior is None or is_undefined:
         return ""
-    prior_db = log_odds(weighing.log_prior)[0] * DB_PER_NAT
-    after_db = log_odds(weighing.log_posterior)[0] * DB_PER_NAT
+    prior_db, after_db = odds_db(weighing.log_prior)[0], odds_db(weighing.log_posterior)[0]
     bracket = f" ({remark})" if remark and weighing.subject() == 0 else ""
     return (
         f"Starting from a prior of {fmt.frequency(prior_db).removeprefix('about ')}, the chance of "
-        f"{fmt.named(weighing.hypotheses[0])} is {fmt.percent_of_db(after_db)}{bracket}: "
+        f"{weighing.named(0)} is {fmt.percent_of_db(after_db)}{bracket}: "
         f"{fmt.frequency(after_db)}. {strength(weighing, 0, rival)}"
         + against_the_rest(weighing, 0, rival)
     )
@@ -61,11 +59,11 @@ def _own_pool(weighing: CaseBalance, match: Match) -> float | None:
 
 def _pool(weighing: CaseBalance, match: Match, size: float) -> Pool:
     """The last hypothesis holds `size` people, each as likely beforehand as the first."""
-    prior = weighing.running[0]
+    prior = weighing.start
     start = prior - prior[0] if prior[0] > -np.inf else np.zeros_like(prior)
     logs = np.append(start[:-1], math.log(size) if size else -math.inf) + weighing.log_likelihood
     matching = size * math.exp(match.random_logs[0, -1])
-    return Pool(size, matching, float(log_odds(logs)[0]) * DB_PER_NAT)
+    return Pool(size, matching, float(odds_db(logs)[0]))
 
 
 def _expected(matching: float) -> str:
@@ -92,17 +90,14 @@ def blocks(weighing: CaseBalance) -> Iterator[Block]:
 
 
 def _chances(weighing: CaseBalance, item: Item, match: Match) -> Table:
-    rows = [[weighing.hypotheses[0], "certain", ""]]
-    for name, log_chance in zip(weighing.hypotheses[1:], match.table[0, 1:], strict=True):
+    first, *others = weighing.hypotheses
+    rows = [[first, "certain", ""]]
+    for name, log_chance in zip(others, match.table[0, 1:], strict=True):
         log_ratio = -log_chance * item.temper if item.temper else 0.0
         word = support(log_ratio, weighing.model.verbal_scale)
         chance = fmt.frequency(probability_to_db(min(math.exp(log_chance), 1)))
         rows.append([name, chance, f"{word} support (ratio {fmt.ratio(log_ratio * DB_PER_NAT)})"])
-    columns = [
-        "If this is true",
-        "Chance of a reported match",
-        f"For {weighing.hypotheses[0]} over this",
-    ]
+    columns = ["If this is true", "Chance of a reported match", f"For {first} over this"]
     error = "Laboratory error is taken to be impossible."
     if not (match.lab_error.is_exact and match.lab_error.value == 0):
         error = "They include laboratory error."
@@ -129,14 +124,10 @@ def _pool_table(weighing: CaseBalance, match: Match, counts: bool) -> Table:
     if match.lab_error.value or not match.lab_error.is_exact:
         note += " The last column allows for laboratory error as well as chance."
     if len(weighing.hypotheses) > 2:
-        others = (
-            "are as likely as that too"
-            if weighing.log_prior is None
-            else "keep their prior odds against it"
-        )
-        note += (
-            f" They make up {fmt.named(weighing.hypotheses[-1])}; the other hypotheses {others}."
-        )
+        others = "keep their prior odds against it"
+        if weighing.log_prior is None:
+            others = "are as likely as that too"
+        note += f" They make up {weighing.named(-1)}; the other hypotheses {others}."
     return Table.of("How the size of the pool matters", columns, note)
 
 

@@ -3,8 +3,7 @@
 from collections import deque
 from collections.abc import Mapping, Sequence
 
-import numpy as np
-
+from deciban.case.describe import chains
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item
 from deciban.case.network.graph import Scope, ancestry
@@ -29,11 +28,8 @@ def figures(weighing: CaseBalance) -> list[Figure]:
     words += f" The others give a chance{sides}, in the light of all the findings."
     if count > MOST_DRAWN:
         words += f" Of {count:,} variables, the {MOST_DRAWN} nearest the question are drawn."
-
-    def picture() -> str:
-        return draw("network", _vertices(weighing))
-
-    return [Figure("network", "What depends on what", words, picture)]
+    title = "What depends on what"
+    return [Figure("network", title, words, lambda: draw("network", _vertices(weighing)))]
 
 
 def _vertices(weighing: CaseBalance) -> list[Vertex]:
@@ -42,11 +38,8 @@ def _vertices(weighing: CaseBalance) -> list[Vertex]:
     parents = {name: item.given or (question,) for name, item in model.items.items()}
     parents |= {question: ()} | (model.chain.inference.parents if model.chain else {})
     shown = _nearest(parents, question, [item.name for item in weighing.observed])
-    weights = {
-        item.name: line.db
-        for source, line in zip(weighing.sources, weighing.lines, strict=True)
-        for item in source.members
-    }
+    lines = zip(weighing.sources.values(), weighing.lines, strict=True)
+    weights = {item.name: line.db for items, line in lines for item in items}
     vertices = []
     for name in filter(shown.__contains__, parents):
         causes = [parent for parent in parents[name] if parent in shown]
@@ -69,9 +62,8 @@ def _nearest(parents: Mapping[str, Scope], question: str, observed: list[str]) -
         reached |= fresh
         waiting += fresh
     bearing = ancestry(parents, [question, *observed])
-    return set(
-        sorted(reached | dict.fromkeys(parents), key=lambda n: n not in bearing)[:MOST_DRAWN]
-    )
+    ranked = sorted(reached | dict.fromkeys(parents), key=lambda name: name not in bearing)
+    return set(ranked[:MOST_DRAWN])
 
 
 def _question(weighing: CaseBalance, name: str, causes: list[str]) -> Vertex:
@@ -90,27 +82,21 @@ def _other(
         result, db = item.result(weighing.seen) or "seen", weights[name]
         return Vertex(name, causes, "observed", name, result, fmt.decibans(db), db=db)
     role = "event" if item.is_event else "open"
-    table = None if item.omitted or not item.evidence.outcomes else _states(weighing, item)
+    table = None if item.omitted or not item.evidence.outcomes else chains.states(weighing, item)
     if table is None:
         return Vertex(name, causes, role, name, "left out" if item.omitted else "not done")
     if weighing.log_prior is None:
         at = _leading(table[:, 0])
         figure = " vs ".join(fmt.percent(table[at, side]) for side in (0, weighing.reference))
         return Vertex(name, causes, role, name, item.evidence.outcomes[at], figure)
-    chances = table @ softmax(weighing.log_posterior)
-    return _believed(name, causes, role, item.evidence.outcomes, chances)
-
-
-def _states(weighing: CaseBalance, item: Item) -> Floats | None:
-    logs = weighing.chances(item)
-    return None if logs is None else np.exp(logs)
+    return _believed(name, causes, role, item.evidence.outcomes, table[:, 0])
 
 
 def _believed(
-    name: str, causes: list[str], role: str, states: Sequence[str], chances: Floats
+    name: str, causes: list[str], role: str, names: Sequence[str], chances: Floats
 ) -> Vertex:
     chance = float(chances[at := _leading(chances)])
-    return Vertex(name, causes, role, name, states[at], fmt.percent(chance), chance)
+    return Vertex(name, causes, role, name, names[at], fmt.percent(chance), chance)
 
 
 def _leading(chances: Floats) -> int:

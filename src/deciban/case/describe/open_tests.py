@@ -4,12 +4,11 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from deciban.case.decide.ranking import rank_tests
 from deciban.case.describe import matches
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.prospects import prospects
+from deciban.case.model.prospects import Prospect, prospects
 from deciban.core import formatting as fmt
-from deciban.core.scale import DB_PER_NAT, log_odds, softmax
+from deciban.core.scale import Floats, softmax
 from deciban.report import Block, Table
 
 MOST_OPEN_SHOWN = 10
@@ -24,6 +23,8 @@ def _open_table(weighing: CaseBalance) -> Iterator[Table]:
     subject, has_prior = weighing.subject(), weighing.log_prior is not None
     shown = weighing.open[:MOST_OPEN_SHOWN]
     if has_prior and len(weighing.open) > MOST_OPEN_SHOWN:
+        from deciban.case.decide.ranking import rank_tests
+
         shown = [test.item for test in rank_tests(weighing)[:MOST_OPEN_SHOWN]]
     results = [(item.name, result) for item in shown for result in prospects(weighing, item)]
     columns = {
@@ -32,9 +33,7 @@ def _open_table(weighing: CaseBalance) -> Iterator[Table]:
         "Chance of that": ["" if r.chance is None else fmt.percent(r.chance) for _, r in results],
         "Weight": [fmt.decibans(weighing.in_db(r.weight)) for _, r in results],
         f"Then the chance of {weighing.hypotheses[subject]}": [
-            fmt.percent_of_db(log_odds(r.log_posterior)[subject] * DB_PER_NAT)
-            for _, r in results
-            if has_prior
+            _chance(weighing, r.log_posterior) for _, r in results if has_prior
         ],
     }
     more = len(weighing.open) - len(shown)
@@ -57,11 +56,7 @@ def _conditionals(weighing: CaseBalance) -> Iterator[Table]:
         results = [(r.outcome, r.weight, r.log_posterior) for r in prospects(weighing, item)]
     name = weighing.hypotheses[subject]
     rows = [
-        [
-            result,
-            fmt.percent(math.exp(weight[subject])),
-            fmt.percent_of_db(log_odds(after)[subject] * DB_PER_NAT),
-        ]
+        [result, fmt.percent(math.exp(weight[subject])), _chance(weighing, after)]
         for result, weight, after in results
     ]
     columns = [
@@ -72,23 +67,21 @@ def _conditionals(weighing: CaseBalance) -> Iterator[Table]:
     yield Table("Two chances that are easily confused", columns, rows)
 
 
+def _chance(weighing: CaseBalance, logs: Floats) -> str:
+    return fmt.percent_of_db(weighing.answer_db(logs))
+
+
 def data(weighing: CaseBalance) -> list[dict[str, Any]]:
-    def probability(logs: Any) -> dict[str, float] | None:
-        shares = zip(weighing.hypotheses, softmax(logs).tolist(), strict=True)
-        return None if weighing.log_prior is None else dict(shares)
+    def figures(result: Prospect) -> dict[str, Any]:
+        after, has_prior = result.log_posterior, weighing.log_prior is not None
+        return {
+            "chance": result.chance,
+            "db": weighing.in_db(result.weight),
+            "total_db": weighing.in_db(after),
+            "probability": weighing.by_name(softmax(after)) if has_prior else None,
+        }
 
     return [
-        {
-            "name": item.name,
-            "outcomes": {
-                result.outcome: {
-                    "chance": result.chance,
-                    "db": weighing.in_db(result.weight),
-                    "total_db": weighing.in_db(result.log_posterior),
-                    "probability": probability(result.log_posterior),
-                }
-                for result in prospects(weighing, item)
-            },
-        }
+        {"name": item.name, "outcomes": {r.outcome: figures(r) for r in prospects(weighing, item)}}
         for item in weighing.open
     ]

@@ -1,26 +1,21 @@
 """Which figures a case has, and the plain data that each is drawn from."""
 
 from collections.abc import Sequence
-from itertools import islice
 
 import numpy as np
 
 from deciban.case.dependence import overlap
+from deciban.case.dependence.pairs import covariance_limits, covariance_unit
 from deciban.case.describe import frequencies, network
 from deciban.case.describe.independence import pair_words
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.items import (
-    Item,
-    binary,
-    is_binary,
-)
+from deciban.case.model.items import Item, binary, is_binary
 from deciban.case.model.prospects import prospects
 from deciban.core import formatting as fmt
 from deciban.core.scale import Floats, softmax
-from deciban.evidence import covariance as paired
 from deciban.evidence.kinds.match import Match
-from deciban.evidence.likelihoods import Discrete
 from deciban.ledger import describe as ledger
+from deciban.ledger.balance import Entry
 from deciban.report import Figure
 from deciban.report.figures import Step, draw
 
@@ -42,13 +37,9 @@ def figures(weighing: CaseBalance) -> list[Figure]:
 
 def worth(weighing: CaseBalance, items: Sequence[Item]) -> list[Figure]:
     """An open finding weighs what it would add; an observed one, what it weighs alone."""
-    usable = (
-        i for i in items if isinstance(i.evidence, Discrete) and not (i.omitted or i.is_event)
-    )
+    usable = (i for i in items if i.evidence.outcomes and not (i.omitted or i.is_event))
     # A result in a chain has no one weight, and the ledger gives those that it has.
-    chosen = list(
-        islice((i for i in usable if not (i.given and weighing.seen[i.name])), MOST_TESTS)
-    )
+    chosen = [i for i in usable if not (i.given and weighing.seen[i.name])][:MOST_TESTS]
     if not chosen:
         return []
 
@@ -70,14 +61,13 @@ def worth(weighing: CaseBalance, items: Sequence[Item]) -> list[Figure]:
 
 def _focus(weighing: CaseBalance) -> tuple[Floats, Floats, tuple[str, str]] | None:
     """The last line with real chances, or else the first open test; and the belief without it."""
-    lines = zip(weighing.sources, weighing.entries, weighing.without_each_line(), strict=False)
-    for source, entry, rest in reversed(list(lines)):
+    lines = zip(weighing.by_source.items(), weighing.without_each_line(), strict=False)
+    for (source, entry), rest in reversed(list(lines)):
         log_chance = source.log_chance(weighing.seen)
         if source.scope and log_chance is not None:
             log_chance = entry.log_likelihood if entry.last is None else entry.last
         if log_chance is not None and log_chance.max() > -30:
-            items = source.observed(weighing.seen)
-            return rest, log_chance, _result_words(weighing, items, entry.name, entry.result)
+            return rest, log_chance, _result_words(weighing, weighing.sources[source], entry)
     for item in weighing.open:
         if is_binary(item) and item.temper == 1 and (logs := weighing.chances(item)) is not None:
             positive = binary(item).positive or 0
@@ -86,9 +76,8 @@ def _focus(weighing: CaseBalance) -> tuple[Floats, Floats, tuple[str, str]] | No
     return None
 
 
-def _result_words(
-    weighing: CaseBalance, items: Sequence[Item], name: str, result: str
-) -> tuple[str, str]:
+def _result_words(weighing: CaseBalance, items: Sequence[Item], entry: Entry) -> tuple[str, str]:
+    name, result = entry.name, entry.result
     item, observation = items[0], weighing.seen[items[0].name]
     if isinstance(item.evidence, Match):
         return _sides(name, "match", "no match")
@@ -111,7 +100,7 @@ def _people(weighing: CaseBalance) -> list[Figure]:
     order = [subject, *(at for at in range(len(rest)) if at != subject)]
     names = [weighing.hypotheses[at] for at in order]
     people = frequencies.split(names, softmax(rest)[order], log_chance[order], words)
-    is_whole = np.array_equal(rest, weighing.running[0])
+    is_whole = np.array_equal(rest, weighing.start)
     if not is_whole:
         people = people._replace(everyone="with all the other findings")
     return frequencies.frequency_figures(people, ["tree"] if is_whole else [])
@@ -121,26 +110,20 @@ def _overlap(weighing: CaseBalance) -> list[Figure]:
     found = overlap.pairs_in_doubt(weighing)
     if not found:
         return []
-    pair = found[0]
+    pair, given = found[0], found[0].correlation
     first, reference = (weighing.hypotheses[at] for at in (0, weighing.reference))
 
     def picture() -> str:
-        unit = paired.covariance_unit(*pair.rates)
-        low, high = (
-            limit / np.maximum(unit, 1e-300) for limit in paired.covariance_limits(*pair.rates)
-        )
+        unit = covariance_unit(*pair.rates)
+        low, high = np.array(covariance_limits(*pair.rates)) / np.maximum(unit, 1e-300)
         curves = {}
         for label, among in ((reference, [0, 1]), (first, [1, 0]), (None, [1, 1])):
             moving = np.array(among, bool)
             correlation = np.linspace(low[moving].max(), high[moving].min(), 201)
             weights = pair.weight_db(correlation[:, None] * unit * moving)
             curves["under both" if label is None else f"under {label} only"] = correlation, weights
-        stated = (
-            None if pair.correlation is None else float(pair.weight_db(pair.correlation * unit))
-        )
+        stated = None if given is None else float(pair.weight_db(given * unit))
         return draw("overlap", curves, pair.independent_db, stated)
 
     title = f"What {fmt.named(pair.names[0])} and {fmt.named(pair.names[1])} weigh if they overlap"
-    return [
-        Figure("overlap", title, pair_words(pair), picture, in_report=pair.correlation is not None)
-    ]
+    return [Figure("overlap", title, pair_words(pair), picture, in_report=given is not None)]

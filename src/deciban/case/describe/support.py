@@ -10,6 +10,8 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.model.verbal import support
 from deciban.core import formatting as fmt
 from deciban.core.scale import DB_PER_NAT
+from deciban.ledger.balance import lead_db
+from deciban.ledger.describe import comparison
 from deciban.report import Table
 
 MOST_SHOWN = 20
@@ -20,33 +22,27 @@ def hardest_rival(weighing: CaseBalance) -> int:
     return 1 + int(np.argmax(weighing.log_likelihood[1:]))
 
 
-def _lead(weighing: CaseBalance, first: int, second: int) -> float:
-    return float(weighing.log_likelihood[first]) - float(weighing.log_likelihood[second])
+def words(weighing: CaseBalance, db: float) -> str:
+    return support(db / DB_PER_NAT, weighing.model.verbal_scale)
 
 
 def strength(weighing: CaseBalance, first: int, second: int, remark: str = "") -> str:
     """The evidence is 50 times as likely if A is true as if B is: moderate support for A."""
-    lead = _lead(weighing, first, second)
-    if lead < 0:
+    if (db := lead_db(weighing.log_likelihood, first, second)) < 0:
         first, second = second, first
-    ahead, behind = (fmt.named(weighing.hypotheses[at]) for at in (first, second))
-    word = support(lead, weighing.model.verbal_scale)
-    odds = f"{fmt.large(abs(lead) * DB_PER_NAT)} times as likely if {ahead} is true as if"
-    if math.isinf(lead):
-        odds = f"possible if {ahead} is true, and not if"
-    elif word == "no":
-        return f"The evidence is just as likely if {ahead} is true as if {behind} is{remark}."
-    return f"The evidence is {odds} {behind} is{remark}: {word} support for {ahead} over {behind}."
+    claim, word = comparison(weighing, first, second) + remark, words(weighing, db)
+    if word == "no":
+        return f"{claim}."
+    return f"{claim}: {word} support for {weighing.named(first)} over {weighing.named(second)}."
 
 
 def against_the_rest(weighing: CaseBalance, first: int, second: int) -> str:
     """The ledger's own ratio, where the sentence before has compared another pair."""
-    pair = [0, weighing.reference]
-    lead = _lead(weighing, *pair)
-    if {first, second} == {*pair} or not math.isfinite(lead):
+    pair, db = [0, weighing.reference], weighing.weight_db
+    if {first, second} == {*pair} or not math.isfinite(db):
         return ""
-    ahead, behind = (fmt.named(weighing.hypotheses[at]) for at in pair[:: 1 if lead >= 0 else -1])
-    return f" For {ahead} over {behind}, the ratio is {fmt.large(abs(lead) * DB_PER_NAT)}."
+    ahead, behind = map(weighing.named, pair if db >= 0 else reversed(pair))
+    return f" For {ahead} over {behind}, the ratio is {fmt.large(abs(db))}."
 
 
 def sentence(weighing: CaseBalance) -> str:
@@ -54,7 +50,7 @@ def sentence(weighing: CaseBalance) -> str:
     if weighing.log_prior is not None or not weighing.entries:
         return ""
     first, second = weighing.ranking()[:2]
-    remark, name = intervals.remark(weighing), fmt.named(weighing.hypotheses[first])
+    remark, name = intervals.remark(weighing), weighing.named(first)
     low, high = weighing.interval_db or (0, 0)
     doubt = ""
     if remark and low < 0 < high:
@@ -80,10 +76,5 @@ def data(weighing: CaseBalance) -> dict[str, Any] | None:
     if weighing.log_prior is not None or not weighing.entries:
         return None
     first, second = weighing.ranking()[:2]
-    lead = _lead(weighing, first, second)
-    return {
-        "for": weighing.hypotheses[first],
-        "against": weighing.hypotheses[second],
-        "db": lead * DB_PER_NAT,
-        "words": support(lead, weighing.model.verbal_scale),
-    }
+    db, names = weighing.answer_db(weighing.log_likelihood), weighing.hypotheses
+    return {"for": names[first], "against": names[second], "db": db, "words": words(weighing, db)}

@@ -9,8 +9,8 @@ import numpy as np
 from deciban.case.decide.conclusions import conclusion, conclusions, flipping_temper, if_tempered
 from deciban.case.dependence import overlap
 from deciban.case.model.balance import CaseBalance
-from deciban.core import formatting as fmt
 from deciban.core.scale import DB_PER_NAT, Floats, log_odds
+from deciban.ledger.balance import lead_db
 from deciban.report import Block, Note, Table
 
 
@@ -68,16 +68,12 @@ def blocks(weighing: CaseBalance) -> Iterator[Block]:
 
 
 def _table(weighing: CaseBalance, scenarios: dict[str, Floats], changed: list[str]) -> Table:
-    subject, (ahead, behind) = weighing.subject(), _rivals(weighing)
-    columns = {"Suppose that": list(scenarios)}
+    heading = f"Chance of {weighing.hypotheses[weighing.subject()]}"
+    figures = [weighing.answer_db(logs) for logs in scenarios.values()]
     if weighing.log_prior is None:
-        heading = f"Ratio, {weighing.hypotheses[ahead]} to {weighing.hypotheses[behind]}"
-        leads = (float(logs[ahead]) - float(logs[behind]) for logs in scenarios.values())
-        columns[heading] = [fmt.ratio(lead * DB_PER_NAT) for lead in leads]
-    else:
-        columns[f"Chance of {weighing.hypotheses[subject]}"] = [
-            fmt.percent_of_db(log_odds(logs)[subject] * DB_PER_NAT) for logs in scenarios.values()
-        ]
+        heading = "Ratio, " + " to ".join(weighing.hypotheses[at] for at in _rivals(weighing))
+        figures = [lead_db(logs, *_rivals(weighing)) for logs in scenarios.values()]
+    columns = {"Suppose that": list(scenarios), heading: [*map(weighing.shown, figures)]}
     columns["Conclusion"] = [f"changes: {words}" if words else "the same" for words in changed]
     verdict = "is in doubt" if any(changed) else "is the same in each of these"
     note = (

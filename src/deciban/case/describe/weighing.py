@@ -13,7 +13,7 @@ from deciban.case.describe import (
     support,
     survival,
 )
-from deciban.case.describe.deciding import variation
+from deciban.case.describe.deciding.measure import Measure
 from deciban.case.describe.record import with_record
 from deciban.case.model.balance import CaseBalance
 from deciban.ledger import Ledger
@@ -41,7 +41,7 @@ def document(weighing: CaseBalance) -> Document:
         *(b._replace(rank="background") if b.rank == "main" else b for b in rest),
     ]
     title = weighing.model.question or Ledger.title
-    figures = [*pictures.figures(weighing), variation.tornado(weighing)]
+    figures = [*pictures.figures(weighing), Measure(weighing).tornado()]
     if weighing.model.aim.court:
         figures = [figure for figure in figures if figure.kind != "prior"]
     return with_record(Document(title, answer.sentence(weighing), blocks, figures), weighing)
@@ -49,8 +49,8 @@ def document(weighing: CaseBalance) -> Document:
 
 def data(weighing: CaseBalance) -> dict[str, Any]:
     found = ledger.data(weighing)
-    for line, source in zip(found["ledger"], weighing.sources, strict=True):
-        line["findings"] = [item.name for item in source.observed(weighing.seen)]
+    for line, items in zip(found["ledger"], weighing.sources.values(), strict=True):
+        line["findings"] = [item.name for item in items]
     intervals.add_data(weighing, found)
     return {
         "question": weighing.model.question or None,

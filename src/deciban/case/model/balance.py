@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from deciban.case.model.aim import Losses
 from deciban.case.model.checked import CaseModel
-from deciban.case.model.items import Item, Seen
-from deciban.case.model.losses import Losses
+from deciban.case.model.items import Item, Seen, joint_name
 from deciban.case.model.sources import EvidenceSource
-from deciban.case.model.uncertainty import Line, Uncertainty, propagate
+from deciban.case.model.uncertainty import Uncertainty, propagate
 from deciban.case.network.graph import HYPOTHESIS
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError, located
@@ -61,9 +61,10 @@ class CaseBalance(Balance):
         return self.model.losses
 
     @cached_property
-    def sources(self) -> list[EvidenceSource]:
-        """The source of each line."""
-        return [source for source in self.model.line_sources if source.observed(self.seen)]
+    def sources(self) -> dict[EvidenceSource, list[Item]]:
+        """The source of each line, with its findings that were observed."""
+        seen, sources = self.seen, self.model.line_sources
+        return {source: items for source in sources if (items := source.observed(seen))}
 
     @cached_property
     def chain(self) -> "ChainLines | None":
@@ -86,13 +87,16 @@ class CaseBalance(Balance):
         return spoken
 
     @cached_property
-    def entries(self) -> tuple[Entry, ...]:
-        return tuple(map(self._entry, self.sources))
+    def by_source(self) -> dict[EvidenceSource, Entry]:
+        return {source: self._entry(source, items) for source, items in self.sources.items()}
 
-    def _entry(self, source: EvidenceSource) -> Entry:
-        items = source.observed(self.seen)
-        name = " + ".join(item.name for item in items)
-        result = ", ".join(filter(None, (item.result(self.seen) for item in items)))
+    @cached_property
+    def entries(self) -> tuple[Entry, ...]:
+        return tuple(self.by_source.values())
+
+    def _entry(self, source: EvidenceSource, items: Sequence[Item]) -> Entry:
+        name = joint_name(items)
+        result = ", ".join(filter(None, [item.result(self.seen) for item in items]))
         if self.chain and source.scope:
             line, is_single = self.chain.lines[source], len(self.chain.links) == 1
             alone = None if is_single and len(items) == 1 else line.alone
@@ -141,25 +145,16 @@ class CaseBalance(Balance):
         is_exact = all(source.is_exact for source in self.sources)
         if is_exact and not drawn and (prior is None or prior.shares.is_exact):
             return None
-        pairs = zip(self.entries, self.sources, strict=True)
-        lines = [Line(entry.name, entry.log_likelihood, source) for entry, source in pairs]
         effects = prior.parts() if prior else ()
-        return propagate(self.running[0], effects, lines, self.seen, drawn, self.reference)
+        return propagate(self.start, effects, self.by_source, self.seen, drawn, self.reference)
 
     @property
     def interval_db(self) -> Interval | None:
         total = self.uncertainty and self.uncertainty.total
         return total.interval_db if total else None
 
-    @property
-    def prior_interval_db(self) -> Interval | None:
-        return self._intervals[0]
-
-    def line_intervals(self) -> Sequence[Interval | None]:
-        return self._intervals[1:]
-
     @cached_property
-    def _intervals(self) -> list[Interval | None]:
+    def intervals(self) -> list[Interval | None]:
         ranges = self.uncertainty.lines if self.uncertainty else [None] * (len(self.entries) + 1)
         return [each and each.interval_db for each in ranges]
 
@@ -174,7 +169,7 @@ class CaseBalance(Balance):
                 "check the results, or replace a 0% or 100% with the counts behind it",
                 clash[-1],
             )
-        claims = [("the prior", self.running[0])]
+        claims = [("the prior", self.start)]
         claims += [(fmt.named(entry.name), entry.log_likelihood) for entry in self.entries]
         verdicts = [
             f"{name} rules out {list_names(np.array(self.hypotheses)[np.isneginf(logs)].tolist())}"
@@ -192,6 +187,10 @@ class CaseBalance(Balance):
         )
 
     def chances(self, item: Item, supposing: Seen | None = None) -> Floats | None:
+        """Logs of outcomes by hypotheses, untempered, given the results and any supposed ones.
+
+        None when its dependence on another is unknown, or its figures fix no chances.
+        """
         source = self.model.source_of[item.name]
         if not item.evidence.has_chances:
             return None
@@ -200,20 +199,6 @@ class CaseBalance(Balance):
         if len(source.members) == 1 and not item.given:
             return item.evidence.possibilities()
         return source.possibilities(item, {**self.seen, **supposing} if supposing else self.seen)
-
-    def joint_chances(self, items: Sequence[Item]) -> Floats | None:
-        if not all(item.evidence.has_chances for item in items):
-            return None
-        places: dict[EvidenceSource, list[int]] = {}
-        for at, item in enumerate(items):
-            places.setdefault(self.model.source_of[item.name], []).append(at)
-        joint = np.zeros((*(1 for _ in items), len(self.hypotheses)))
-        for source, own in places.items():
-            table = source.joint_possibilities([items[at] for at in own], self.seen)
-            if table is None:
-                return None
-            joint = joint + np.expand_dims(table, [at for at in range(len(items)) if at not in own])
-        return joint
 
     def line_if(self, item: Item, observation: Observation) -> Floats:
         """The log-likelihood of this finding's source, had this been seen of it."""
@@ -224,8 +209,9 @@ class CaseBalance(Balance):
         """The log posterior with each line left out in turn. Sums, since ∞ cannot be subtracted."""
         links = self.chain.lines if self.chain and self.chain.links else {}
         nothing = np.zeros(len(self.hypotheses))
-        pairs = zip(self.entries, self.sources, strict=True)
-        lines = [nothing if source.scope else entry.log_likelihood for entry, source in pairs]
+        lines = [
+            nothing if s.scope else entry.log_likelihood for s, entry in self.by_source.items()
+        ]
         earlier = np.cumsum([self.start, *lines], axis=0)[:-1]
         others: Floats = earlier + np.cumsum([nothing, *lines[:0:-1]], axis=0)[::-1]
         if links:
@@ -233,23 +219,23 @@ class CaseBalance(Balance):
             others += [links[source].others if source.scope else whole for source in self.sources]
         return others
 
-    @property
-    def _outside_chain(self) -> Floats:
-        pairs = zip(self.entries, self.sources, strict=True)
-        return sum((entry.log_likelihood for entry, s in pairs if not s.scope), self.start)
-
     def without_each_finding(self) -> Iterator[tuple[str, Floats]]:
         """The log posterior with each line dropped, and each finding of a small group."""
-        rests = self.without_each_line()
-        for entry, source, rest in zip(self.entries, self.sources, rests, strict=False):
-            members = source.observed(self.seen)
-            if 1 < len(members) <= MOST_DROPPED_SINGLY:
-                others = self._outside_chain if source.scope else rest
-                for item in members:
-                    yield item.name, others + self.line_if(item, ())
-            yield entry.name, rest
+        apart = (entry.log_likelihood for s, entry in self.by_source.items() if not s.scope)
+        outside_chain = sum(apart, self.start)
+        for (source, items), rest in zip(
+            self.sources.items(), self.without_each_line(), strict=False
+        ):
+            if 1 < len(items) <= MOST_DROPPED_SINGLY:
+                for item in items:
+                    yield (
+                        item.name,
+                        (outside_chain if source.scope else rest) + self.line_if(item, ()),
+                    )
+            yield joint_name(items), rest
 
     def refusal(self, what: str, hint: str, item: Item) -> DecibanError:
+        """An error that points to where the finding is written."""
         field = f"{'events' if item.is_event else 'findings'}.{item.name}"
         line = self.model.lines[item.name]
         return DecibanError(what, hint=hint, file=self.model.file, line=line, field=field)

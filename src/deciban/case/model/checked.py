@@ -1,20 +1,21 @@
 """A case once it is checked."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from deciban.case.model.aim import Aim
+from deciban.case.model.aim import Aim, Losses
 from deciban.case.model.compiled import Compiled
 from deciban.case.model.items import Item, Seen
-from deciban.case.model.losses import Losses
 from deciban.case.model.prior import Prior
-from deciban.case.model.sources import EvidenceSource
-from deciban.case.model.verbal import Scale
+from deciban.case.model.sources import EvidenceSource, in_order
+from deciban.case.model.verbal import FORENSIC_SCALE, Scale
+from deciban.case.network.graph import HYPOTHESIS
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError, located
 from deciban.core.names import find_name, match_name
+from deciban.evidence.cursor import plain
 from deciban.evidence.likelihoods import Observation
 
 if TYPE_CHECKING:
@@ -23,18 +24,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class CaseModel:
-    question: str
     hypotheses: tuple[str, ...]
-    prior: Prior | None
-    sources: Sequence[EvidenceSource]
+    question: str = ""
+    prior: Prior | None = None
+    sources: Sequence[EvidenceSource] = ()
     """Independent of each other, given the hypothesis. A whole chain is one."""
-    lines: Mapping[str, int | None]
+    lines: Mapping[str, int | None] = field(default_factory=dict)
     """The line of each finding, in the order written."""
-    losses: Losses | None
-    verbal_scale: Scale
+    losses: Losses | None = None
+    verbal_scale: Scale = FORENSIC_SCALE
     file: str | None = None
-    written: Mapping[str, Any] = field(default_factory=dict)
-    """The case as it was given, for reports to list and for sensitivity analysis to edit."""
+    write: Callable[[], Mapping[str, Any]] = dict
+    """Makes `written`, which for a large network takes longer than weighing it."""
     aim: Aim = field(default_factory=Aim)
     asked: str = ""
     """The event whose states are the hypotheses, if one is."""
@@ -42,13 +43,29 @@ class CaseModel:
     """One of the sources."""
 
     @cached_property
+    def written(self) -> Mapping[str, Any]:
+        """The case as it was given, for reports to list and for sensitivity analysis to edit."""
+        return self.write()
+
+    def changed(self, keys: Mapping[str, object], **parts: Any) -> "CaseModel":
+        """With these `keys` of its written form, and the `parts` that they read as."""
+        written = {**self.written, **plain(keys)}
+        kept = {key: value for key, value in written.items() if value is not None}
+        return replace(self, write=kept.copy, **parts)
+
+    @property
+    def own_hypotheses(self) -> Sequence[str]:
+        """The case's own, where it asks of an event and they are only a part of the chain."""
+        item = self.items.get(HYPOTHESIS)
+        return item.evidence.outcomes if item and item.is_event else ()
+
+    @cached_property
     def line_sources(self) -> Sequence[EvidenceSource]:
         """What can be a line of the ledger, in the order written: each link of a chain is one."""
         if self.chain is None:
             return self.sources
-        order = {name: at for at, name in enumerate(self.lines)}
-        sources = [*self.chain.links, *(s for s in self.sources if s is not self.chain)]
-        return sorted(sources, key=lambda source: min(order[i.name] for i in source.members))
+        apart = [source for source in self.sources if source is not self.chain]
+        return in_order([*self.chain.links, *apart], self.lines)
 
     @cached_property
     def items(self) -> dict[str, Item]:

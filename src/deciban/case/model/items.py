@@ -1,7 +1,7 @@
 """One finding of a case, and what was seen of it."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from deciban.core.errors import DecibanError
 from deciban.core.notation import parse_count
 from deciban.core.scale import Floats
 from deciban.evidence.cursor import is_blank, is_collection
-from deciban.evidence.draws import Draws, Effect, Quantiles
+from deciban.evidence.draws import QUANTILES, Draws, Effect
 from deciban.evidence.likelihoods import Discrete, Evidence, Observation
 from deciban.evidence.written import Null
 
@@ -61,7 +61,7 @@ class Item(NamedTuple):
         if not self.evidence.is_exact:
             observation = seen[self.name]
             is_simple = self.evidence.has_simple_parts(observation)
-            parts = self.evidence.parts(observation, Quantiles() if is_simple else Draws(self.name))
+            parts = self.evidence.parts(observation, QUANTILES if is_simple else Draws(self.name))
             yield from parts if self.temper == 1 else tempered_parts(parts, self.temper)
 
     def result(self, seen: Seen) -> str:
@@ -78,11 +78,20 @@ def tempered(logs: Floats, temper: float) -> Floats:
     return logs * temper if temper else np.zeros_like(logs)
 
 
-def tempered_parts(parts: Iterator[Effect], temper: float) -> Iterator[Effect]:
+def tempered_parts(parts: Iterable[Effect], temper: float) -> Iterator[Effect]:
     if not temper:
         return
     for part in parts:
         yield part._replace(shifts={at: temper * shift for at, shift in part.shifts.items()})
+
+
+def least_temper(items: Iterable[Item]) -> float:
+    """A line takes the lowest tempering of the findings on it."""
+    return min(item.temper for item in items)
+
+
+def joint_name(items: Iterable[Item]) -> str:
+    return " + ".join([item.name for item in items])
 
 
 def from_best(logs: Floats) -> Floats:

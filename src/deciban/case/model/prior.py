@@ -29,14 +29,14 @@ class Prior(NamedTuple):
         logs.flags.writeable = False
         return cls(shares, logs, zero_counts)
 
+    @classmethod
+    def exact(cls, logs: Floats) -> "Prior":
+        return cls.of(Proportions(logs.tolist()))
+
     def parts(self) -> Iterator[Effect]:
-        if self.shares.is_exact:
-            return
-        # No finding's name is blank, so these draws are the prior's alone.
-        drawn = self.shares.draw(range(len(self.logs)), Draws(" "), 0)
-        possible = np.flatnonzero(np.isfinite(self.logs)).tolist()
-        shifts = {at: drawn[at] - self.logs[at] for at in possible}
-        yield Effect("", shifts, frozenset(self.zero_counts))
+        if not self.shares.is_exact:
+            # No finding's name is blank, so these draws are the prior's alone.
+            yield self.shares.effect("", self.logs, Draws(" "))
 
 
 def read_prior(field: Field, hypotheses: Sequence[str]) -> Prior:

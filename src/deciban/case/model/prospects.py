@@ -6,9 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.items import (
-    Item,
-)
+from deciban.case.model.items import Item
 from deciban.core.errors import DecibanError
 from deciban.core.scale import Floats, softmax
 

@@ -1,7 +1,7 @@
 """Independent sources of evidence. Each gives at most one line of the ledger."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -20,11 +20,24 @@ class EvidenceSource(ABC):
     """One finding, or a group that must be weighed as one."""
 
     members: Sequence[Item]
+    relation = ""
+    """Why its members are weighed as one: a sentence, after their names."""
+    origin = ""
+    """What its members share, where no more is known of their dependence."""
+    correlation: Floats | None = None
+    """Of its two members' results under each hypothesis, if that is stated."""
+    has_table = False
+    """Whether its figures give the real chance of each combination of results."""
 
     @property
     def scope(self) -> tuple[str, ...]:
         """For a link of a chain, the variables whose states stand in place of the hypotheses."""
         return self.members[0].given
+
+    @property
+    def first_name(self) -> str:
+        """Sums go in this order, so that the order of writing cannot change a rounding."""
+        return min([item.name for item in self.members])
 
     def observed(self, seen: Seen) -> list[Item]:
         return [item for item in self.members if seen.get(item.name)]
@@ -46,9 +59,8 @@ class EvidenceSource(ABC):
     def joint_possibilities(self, items: Sequence[Item], seen: Seen) -> Floats | None:
         """The same for several, with an axis for each and then one for the hypotheses."""
         joint = np.zeros(1)
-        for at, item in enumerate(items):
-            shape = joint.shape[:-1] if len(self.members) > 1 else (1,) * at
-            tables = []
+        for item in items:
+            shape, tables = joint.shape[:-1], []
             for cell in np.ndindex(*shape):
                 supposing = {o.name: _result(o, at) for o, at in zip(items, cell, strict=False)}
                 if (table := self.possibilities(item, {**seen, **supposing})) is None:
@@ -72,26 +84,23 @@ class EvidenceSource(ABC):
     def distinct_lines(self, columns: Columns, rows: int) -> tuple[Floats, Integers]:
         """The same as a line for each combination of results, and the one that each row has."""
         members = self.columns(columns, rows)
-        combinations, first_rows, which = np.unique(
-            np.column_stack([codes for _, codes in members]),
-            axis=0, return_index=True, return_inverse=True,
-        )  # fmt: skip
-        lines = np.zeros((len(combinations), self.members[0].log_likelihoods([]).shape[1]))
-        for at, combination in enumerate(combinations):
-            picked = zip(self.members, members, combination, strict=True)
-            seen = {item.name: observations[code] for item, (observations, _), code in picked}
+        first_rows, which = patterns([codes for _, codes in members], rows)
+        lines = np.zeros((len(first_rows), self.members[0].log_likelihoods([]).shape[1]))
+        for at, row in enumerate(first_rows.tolist()):
+            picked = zip(self.members, members, strict=True)
+            seen = {item.name: observations[codes[row]] for item, (observations, codes) in picked}
             try:
                 lines[at] = self.log_likelihood(seen) if self.observed(seen) else 0
             except DecibanError as error:
-                what = f"in row {first_rows[at] + 1}, {error.what}"
+                what = f"in row {row + 1}, {error.what}"
                 raise DecibanError(what, hint=error.hint) from None
-        return lines, which.ravel()
+        return lines, which
 
     def log_chance(self, seen: Seen) -> Floats | None:
         """The real chance of what was seen, where the figures give one and it is not tempered."""
         items = self.observed(seen)
         is_real = all(item.evidence.is_absolute and item.temper == 1 for item in items)
-        return self.log_likelihood(seen) if is_real else None
+        return self.log_likelihood(seen) if is_real and (self.has_table or not items[1:]) else None
 
     def zero_count(self, seen: Seen) -> int:
         """The size of the smallest group that never showed what was seen, or 0."""
@@ -107,13 +116,34 @@ class EvidenceSource(ABC):
         return all(item.evidence.is_exact for item in self.members)
 
     @abstractmethod
-    def joint(self, items: Sequence[Item], seen: Seen) -> Floats: ...
+    def joint(self, items: Sequence[Item], seen: Seen) -> Floats:
+        """The log-likelihood of two or more members."""
 
-    @abstractmethod
-    def joint_parts(self, items: Sequence[Item], seen: Seen) -> Iterator[Effect]: ...
+    def joint_parts(self, items: Sequence[Item], seen: Seen) -> Iterator[Effect]:
+        return iter(())
 
-    @abstractmethod
-    def given(self, item: Item, others: Sequence[Item], seen: Seen) -> Floats | None: ...
+    def given(self, item: Item, others: Sequence[Item], seen: Seen) -> Floats | None:
+        """As `possibilities`, where other members were seen."""
+        return None
+
+
+def in_order(sources: Iterable[EvidenceSource], names: Iterable[str]) -> list[EvidenceSource]:
+    """Each where the first of its members stands among these names."""
+    order = {name: at for at, name in enumerate(names)}
+    return sorted(sources, key=lambda source: min([order[item.name] for item in source.members]))
+
+
+def patterns(keys: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:
+    """The first row of each distinct combination of these codes, and which each row has."""
+    combined, size = np.zeros(rows, np.int64), 1
+    for key in keys:
+        count = int(key.max(initial=0)) + 1
+        if size * count >= 2**62:
+            combined, size = np.unique(combined, return_inverse=True)[1], rows
+        combined, size = combined * count + key, size * count
+    narrow = combined.astype(np.min_scalar_type(size))
+    _, first_rows, which = np.unique(narrow, return_index=True, return_inverse=True)
+    return first_rows, which
 
 
 def _result(item: Item, row: int) -> Observation:

@@ -4,18 +4,19 @@ Outside a chain, effects are independent, so the distribution of a sum of weight
 convolution of theirs. That leaves no sampling noise to grow with the number of findings.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from deciban.case.model.items import Item, Seen
+from deciban.case.model.items import Item, Seen, from_best
 from deciban.case.model.sources import EvidenceSource
-from deciban.core.scale import DB_PER_NAT, Floats, log_odds
+from deciban.core.scale import DB_PER_NAT, Floats, log
 from deciban.evidence.draws import DRAWS, SCORES, Draws, Effect, as_quantiles
 from deciban.evidence.likelihoods import Observation
 from deciban.evidence.sums import sum_of, tails, variance
+from deciban.ledger.balance import Entry, lead_db
 from deciban.report.figures import Interval
 
 if TYPE_CHECKING:
@@ -83,15 +84,8 @@ class Doubt(NamedTuple):
     def about(self, logs: Floats, reference: int) -> Range | None:
         if self.ends is None:
             return None
-        point = float(logs[0]) - float(logs[reference])
-        low, high = ((point + end) * DB_PER_NAT for end in self.ends)
+        low, high = (lead_db(logs, 0, reference) + end * DB_PER_NAT for end in self.ends)
         return Range((low, high), 0 in self.unbounded, reference in self.unbounded)
-
-
-class Line(NamedTuple):
-    name: str
-    logs: Floats
-    source: EvidenceSource
 
 
 class _Hypotheses:
@@ -120,17 +114,28 @@ class _Hypotheses:
         for row, parts in zip(drawn, self._quantiles, strict=True):
             if parts:
                 row += sampler.values(sum_of(parts))
-        ends = np.quantile(log_odds(drawn) * DB_PER_NAT, TAILS, axis=1, method="nearest").T.tolist()
+        ends = np.quantile(_odds_db(drawn), TAILS, axis=1, method="nearest").T.tolist()
         return [
             Range((low, high), at in unbounded, len(unbounded - {at}) == len(drawn) - 1)
             for at, (low, high) in enumerate(ends)
         ]
 
 
+def _odds_db(drawn: Floats) -> Floats:
+    """As `odds_db`, five times as fast: only a column's leader needs the others summed afresh."""
+    leaders = drawn.argmax(axis=0), np.arange(drawn.shape[1])
+    logs = drawn - drawn[leaders]
+    shares = np.exp(logs)
+    odds: Floats = logs - log(shares.sum(axis=0) - shares)
+    logs[leaders] = -np.inf
+    odds[leaders] = -logs.max(axis=0) - log(np.exp(from_best(logs)).sum(axis=0))
+    return odds * DB_PER_NAT
+
+
 def propagate(
     log_prior: Floats,
     prior_effects: Iterable[Effect],
-    lines: Sequence[Line],
+    lines: Mapping[EvidenceSource, Entry],
     seen: Seen,
     chain: "ChainDraws | None",
     reference: int,
@@ -138,11 +143,10 @@ def propagate(
     several = _Hypotheses(len(log_prior)) if len(log_prior) > 2 else None
     prior = Doubt.of(several.noting(prior_effects) if several else prior_effects, reference)
     # By name, so that the order of findings cannot change a rounding.
-    ordered = sorted(lines, key=lambda line: line.name)
-    apart = [line for line in ordered if not line.source.scope]
-    doubts = {line.source: _doubt(line.source, seen, reference, several) for line in apart}
+    ordered = sorted(lines, key=lambda source: lines[source].name)
+    doubts = {s: _doubt(s, seen, reference, several) for s in ordered if not s.scope}
     variances = [("prior", *each) for each in prior.variances]
-    variances += [(k.name, *each) for k in apart for each in doubts[k.source].variances]
+    variances += [(lines[s].name, *each) for s, doubt in doubts.items() for each in doubt.variances]
     added = Doubt.of_sum(list(doubts.values()))
     of_weight, of_total = [added], [prior, added]
     if chain:
@@ -155,14 +159,12 @@ def propagate(
         variances += _scaled(chain.variances, sum(v for _, v in of_total[-1].variances))
         if several:
             several.add(joint)
-    evidence = sum((line.logs for line in ordered), np.zeros_like(log_prior))
+    evidence = sum((lines[source].log_likelihood for source in ordered), np.zeros_like(log_prior))
     everything, whole = Doubt.of_sum(of_total), sum(each for *_, each in variances)
     total = everything.about(log_prior + evidence, reference)
+    spans = [doubts.get(s, Doubt()).about(e.log_likelihood, reference) for s, e in lines.items()]
     return Uncertainty(
-        [
-            prior.about(log_prior, reference),
-            *(doubts.get(line.source, Doubt()).about(line.logs, reference) for line in lines),
-        ],
+        [prior.about(log_prior, reference), *spans],
         Doubt.of_sum(of_weight).about(evidence, reference),
         total,
         several.chances(log_prior + evidence, everything.unbounded) if several else _sides(total),

@@ -1,11 +1,10 @@
 """A weighed case in the form of a case file."""
 
-import re
 from typing import Any
 
 from deciban.case.model.balance import CaseBalance
 from deciban.core.names import match_name
-from deciban.evidence.cursor import is_blank, plain
+from deciban.evidence.cursor import is_blank, plain, usual_key
 
 PARTS = ("events", "findings")
 """The keys of a case that hold named things, each of which may have a result."""
@@ -27,8 +26,4 @@ def as_weighed(weighing: CaseBalance) -> dict[str, Any]:
 def _keys(written: Any) -> dict[str, Any]:
     """With each key in its usual spelling."""
     pairs = () if is_blank(written) else written.items()
-    return {
-        re.sub(r"[\s-]+", "_", key.strip().lower()): value
-        for key, value in pairs
-        if value is not None
-    }
+    return {usual_key(key): value for key, value in pairs if value is not None}

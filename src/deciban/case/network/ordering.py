@@ -19,8 +19,8 @@ MOST_PARTNERS = 8
 COPYING = 8
 """What it costs to make a cell and arrange it for the next step, in multiplications."""
 WORTH_ANOTHER_TRY = 2**16
-LONG, SMALL_LINK = 100, 256
-"""Inputs past which a run of variables is halved, and the cells that each such step may take."""
+LONG, SMALL_LINK = 100, 16
+"""Inputs past which runs of variables are halved, and the most cells at which one may be cut."""
 BALANCES = (0.0, 1.0, math.inf)
 """How much the size of a table counts beside the links that it adds, in each order tried."""
 
@@ -145,17 +145,18 @@ def best_schedule(
     most_work: int,
 ) -> tuple[Schedule, int]:
     """With its result's number. No greedy rule is always good, so a dear one is tried again."""
-    found, refusal = [], None
+    found, refusal, is_long = [], None, len(varying) > LONG
     for balance in BALANCES:
         schedule = Schedule(scopes, sizes, most_work)
         try:
-            order = _greedy(scopes, sizes, keep, balance, is_long=len(varying) > LONG)
+            steps = _greedy(scopes, sizes, keep, balance)
+            order = _halved(steps, schedule) if is_long else (name for name, _ in steps)
             result = schedule.eliminate(order, keep, varying)
         except Tangled as error:
             refusal = refusal or error
             continue
         found.append((schedule.repeated + schedule.work / 8, balance, schedule, result))
-        if min(found)[0] < WORTH_ANOTHER_TRY:
+        if min(found)[0] < WORTH_ANOTHER_TRY * (len(varying) / 8 if is_long else 1):
             break
     if refusal and not found:
         raise refusal
@@ -163,25 +164,23 @@ def best_schedule(
 
 
 def _greedy(
-    scopes: Sequence[Scope], sizes: Mapping[str, int], keep: Scope, balance: float, *, is_long: bool
-) -> Iterator[str]:
+    scopes: Sequence[Scope], sizes: Mapping[str, int], keep: Scope, balance: float
+) -> Iterator[tuple[str, set[str]]]:
     """Each time, the variable whose neighbours lack the fewest links, weighted by their states.
 
-    A long run of variables is halved again and again, so that each input passes through few steps.
+    Those neighbours come with it.
     """
     near: dict[str, set[str]] = {name: set() for scope in scopes for name in scope}
     for scope in scopes:
         for name in scope:
             near[name].update(scope)
-    size, depth = sizes.__getitem__, dict.fromkeys(near, 0)
+    size = sizes.__getitem__
 
     def score(name: str) -> tuple[float, int, str]:
         around = near[name]
         if len(around) > 2 * MAX_AXES:
             return math.inf, len(around), name
         cells = math.prod(map(size, around))
-        if is_long and cells <= SMALL_LINK and len(around.difference(keep, [name])) <= 2:
-            return -1, depth[name], name
         if balance == math.inf:
             return cells, 0, name
         fill = sum(size(other) * sum(map(size, around - near[other])) for other in around)
@@ -193,9 +192,9 @@ def _greedy(
         best = heapq.heappop(waiting)
         if scores.get(name := best[-1]) != best:
             continue
-        yield name
         del scores[name]
         around = near.pop(name) - {name}
+        yield name, around
         changed = set(around)
         for other in around:
             for added in around - near[other]:
@@ -203,8 +202,36 @@ def _greedy(
         for other in around:
             near[other] |= around
             near[other].discard(name)
-            depth[other] = max(depth[other], depth[name] + 1)
         for other in changed & scores.keys():
             if (fresh := score(other)) != scores[other]:
                 scores[other] = fresh
                 heapq.heappush(waiting, fresh)
+
+
+def _halved(steps: Iterator[tuple[str, set[str]]], schedule: Schedule) -> Iterator[str]:
+    """The same variables, so ordered that each input passes through few steps (nested dissection).
+
+    A variable's table goes on to the first of its neighbours, which makes runs. A run is cut at
+    every second link, then at every fourth, and so on.
+    """
+    links = {}
+    for name, around in steps:
+        links[name] = around
+        if len(around) > MAX_AXES:  # The schedule will refuse this, so the rest is not sought.
+            break
+    places = {name: at for at, name in enumerate(links)}
+    arriving: dict[str, list[str]] = {}
+    runs = []
+    for name, around in links.items():
+        run = arriving.pop(name, [])
+        run.append(name)
+        following = min(around & places.keys(), key=places.__getitem__, default="")
+        ended, arriving[following] = sorted([arriving.get(following, []), run], key=len)
+        runs.append(ended)
+    for run in (*runs, *arriving.values()):
+        rounds = dict.fromkeys(run, 0)
+        for at, name in enumerate(run, 1):
+            if schedule.cells(links[name]) <= SMALL_LINK:
+                for other in links[name] & rounds.keys():
+                    rounds[other] = max(rounds[other], at & -at)
+        yield from sorted(run, key=rounds.__getitem__)

@@ -9,13 +9,15 @@ import numpy as np
 from deciban.case.network.batch import Batch, distinct, paired
 from deciban.case.network.contraction import Contraction
 from deciban.case.network.graph import Factor, Scope
-from deciban.case.network.ordering import MAX_WORK, Schedule, best_schedule
+from deciban.case.network.ordering import LONG, MAX_WORK, Schedule, best_schedule
 from deciban.core.arrays import Floats, Integers
 from deciban.core.scale import log
 
 LEAST_LOG = -600.0
 """No table exceeds 1, so a result above this cannot have lost anything to underflow."""
 BATCH_CELLS = 2**20
+WITH_RUNS = 16
+"""Times as many cells, where cases come in runs: few steps then hold a table for every case."""
 
 
 class Step(NamedTuple):
@@ -87,7 +89,8 @@ class Plan:
 
     def run(self, inputs: Sequence[Batch]) -> list[Floats]:
         """From logs to logs. Each output has an axis for each kept variable, then the batch."""
-        step, offset, scaled = max(1, BATCH_CELLS // self.largest), np.zeros(1), []
+        room = BATCH_CELLS * (WITH_RUNS if inputs and inputs[0].ends is not None else 1)
+        step, offset, scaled = max(1, room // self.largest), np.zeros(1), []
         back: slice | Integers = slice(None)
         if _cases(inputs) > step:
             inputs, back = distinct(inputs)
@@ -112,6 +115,8 @@ class Plan:
         if not small.any() or self.floor + sum(floor_of(each.table) for each in inputs) > LEAST_LOG:
             return found
         logs = {at: each.as_logs() for at, each in self._known.items()}
+        if len(inputs) > LONG:  # So many results have surely underflowed.
+            return self._evaluate(logs, inputs, Contraction.of_logs)
         support = {at: np.isfinite(table).astype(float) for at, table in logs.items()}
         flags = [each.holding(np.isfinite(each.table).astype(float)) for each in inputs]
         if not self._evaluate(support, flags, _possible)[0][small].any():

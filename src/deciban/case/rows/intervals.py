@@ -10,8 +10,8 @@ from deciban.case.model.chain.source import Chain
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item
 from deciban.case.model.prior import Prior
-from deciban.case.model.sources import Column, EvidenceSource
-from deciban.case.rows.weighed import Weighed, patterns, with_prior_logs
+from deciban.case.model.sources import Column, EvidenceSource, patterns
+from deciban.case.rows.weighed import Weighed
 from deciban.core.arrays import Floats, Integers
 from deciban.evidence.kinds.curve import Curve
 from deciban.evidence.likelihoods import Observation
@@ -24,7 +24,7 @@ class Intervals:
     def __init__(self, model: CaseModel) -> None:
         self._model = model
         self._sources = [source for source in model.sources if _is_uncertain(source)]
-        self._exact_prior = with_prior_logs(model, np.zeros(len(model.hypotheses)))
+        self._exact_prior = replace(model, prior=Prior.exact(np.zeros(len(model.hypotheses))))
         self._reach = lru_cache(200_000)(self._work_out)
         self._priors: dict[int, tuple[Prior, CaseModel]] = {}
 

@@ -20,7 +20,8 @@ from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import located
 from deciban.core.progress import Progress
 from deciban.core.scale import DB_PER_NAT, softmax
-from deciban.tables import Batch, Table
+from deciban.tables import Batch, open_table
+from deciban.tables.inputs import Reading, TableLike
 from deciban.tables.scored import refuse_taken, score_names
 
 MOST_CELLS = 4_000_000
@@ -30,7 +31,10 @@ MOST_CELLS = 4_000_000
 class CaseScorer:
     """One pass over a table."""
 
-    def __init__(self, model: CaseModel, table: Table, *, ledger: bool, prefix: str) -> None:
+    def __init__(
+        self, model: CaseModel, source: TableLike, reading: Reading, *, ledger: bool, prefix: str
+    ) -> None:
+        table = open_table(source, keep_empty_rows=True, **reading)
         self.model, self.table, self._prefix = model, table, prefix
         self.headings = read_headings(model, table, strict=False)
         self.has_prior = model.prior is not None or self.headings.prior is not None

@@ -1,6 +1,7 @@
 """Each row's next step under its own best strategy: a test, or else an action."""
 
 from collections.abc import Hashable
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,7 +11,8 @@ from deciban.case.decide.planning.shortlist import search
 from deciban.case.decide.planning.strategy import is_exhaustive, split_open
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.checked import CaseModel
-from deciban.case.rows.weighed import Weighed, alike, with_prior_logs
+from deciban.case.model.prior import Prior
+from deciban.case.rows.weighed import Weighed, alike
 from deciban.core.arrays import Floats, Integers
 
 MOST_KEPT = 12_000_000
@@ -19,7 +21,7 @@ MOST_KEPT = 12_000_000
 
 class Steps:
     def __init__(self, model: CaseModel) -> None:
-        self._model = with_prior_logs(model, np.zeros(len(model.hypotheses)))
+        self._model = replace(model, prior=Prior.exact(np.zeros(len(model.hypotheses))))
         self._lattices: dict[Hashable, tuple[Lattice, bool]] = {}
         self._kept = 0
         actions = model.losses.actions if model.losses else ()
@@ -64,10 +66,10 @@ class Steps:
         return keys
 
     def _lattice(self, key: Hashable, weighed: Weighed, row: int) -> tuple[Lattice, bool]:
-        outlook = CaseBalance(self._model, weighed.log_posterior[:, row], {}, weighed.seen(row))
-        usable, left_out = split_open(outlook)
-        lattice = search(outlook, usable)
-        found = lattice, is_exhaustive(outlook, usable, lattice)
+        weighing = CaseBalance(self._model, weighed.log_posterior[:, row], {}, weighed.seen(row))
+        usable, left_out = split_open(weighing)
+        lattice = search(weighing, usable)
+        found = lattice, is_exhaustive(weighing, usable, lattice)
         self.left_out |= dict.fromkeys(item.name for item in left_out)
         self._kept += lattice.chances.size + 1000
         if self._kept <= MOST_KEPT:

@@ -10,12 +10,11 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Seen
 from deciban.case.model.prior import Prior
-from deciban.case.model.sources import Columns, EvidenceSource
+from deciban.case.model.sources import Columns, EvidenceSource, patterns
 from deciban.case.rows.cells import Priors, blaming, read_priors, read_results
 from deciban.case.rows.headings import Headings
 from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import DecibanError
-from deciban.evidence.proportions import Proportions
 from deciban.tables import Batch
 
 
@@ -66,26 +65,9 @@ def _refuse(model: CaseModel, batch: Batch, weighed: Weighed, rows: Iterable[int
     """Weigh these rows one by one, for the sake of the refusal that names the findings."""
     for row in rows:
         if priors := weighed.priors:
-            model = with_prior_logs(model, priors.logs[priors.codes[row]])
+            model = replace(model, prior=Prior.exact(priors.logs[priors.codes[row]]))
         with blaming(batch, None, np.arange(batch.rows), row):
             CaseBalance.of_seen(model, weighed.seen(row))
-
-
-def with_prior_logs(model: CaseModel, logs: Floats) -> CaseModel:
-    return replace(model, prior=Prior.of(Proportions(logs.tolist())))
-
-
-def patterns(keys: Sequence[Integers], rows: int) -> tuple[Integers, Integers]:
-    """The first row of each distinct combination of these codes, and which each row has."""
-    combined, size = np.zeros(rows, np.int64), 1
-    for key in keys:
-        count = int(key.max(initial=0)) + 1
-        if size * count >= 2**62:
-            combined, size = np.unique(combined, return_inverse=True)[1], rows
-        combined, size = combined * count + key, size * count
-    narrow = combined.astype(np.min_scalar_type(size))
-    _, first_rows, which = np.unique(narrow, return_index=True, return_inverse=True)
-    return first_rows, which
 
 
 def alike(keys: Sequence[Integers], rows: int) -> Iterator[Integers]:

@@ -8,40 +8,28 @@ from typing import Any, NamedTuple
 from deciban.case.loading import read_model
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.written import PARTS, as_weighed
-from deciban.case.vary.scales import AMOUNT, CHANCE, COUNT, RATIO, TALLY, Ends, Scale, of_chance
+from deciban.case.vary.scales import AMOUNT, CHANCE, COUNT, SCALES, Ends, Scale
 from deciban.core.errors import DecibanError
 from deciban.core.formatting import named
 from deciban.core.names import fold
 from deciban.core.notation import parse_count
 from deciban.core.scale import db_to_probability, softmax
-from deciban.evidence.conditional import YES_NO
-from deciban.evidence.kinds.match import seen_again
+from deciban.evidence.conditional import CONDITIONAL_KEYS, YES_NO
+from deciban.evidence.cursor import usual_key
+from deciban.evidence.kinds import FIGURE_KEYS
 from deciban.evidence.kinds.measurement import split_distribution
 
 Path = tuple[Any, ...]
 Data = dict[str, Any]
 
-_SCALES = {
-    **dict.fromkeys(["sensitivity", "specificity", "false_positive_rate", "likelihood"], CHANCE),
-    **dict.fromkeys(["lab_error", "temper", "chance", "causes", "otherwise"], CHANCE),
-    **dict.fromkeys(["lr", "weight", "lr_positive", "lr_negative", "outcome_ratios"], RATIO),
-    **dict.fromkeys(["cost", "losses", "correlation"], AMOUNT),
-    "random": CHANCE._replace(read=lambda written: of_chance(seen_again(written))),
-    "weights": RATIO,
-    "counts": TALLY,
-    "outcome_counts": TALLY,
-}
+_DECLARED = [
+    part for key in (FIGURE_KEYS | CONDITIONAL_KEYS).values() for part in (key, *key.parts)
+]
+_SCALES = {key.name: SCALES[key.scale] for key in _DECLARED if key.scale}
 """By the key that a number stands under."""
+_SCALES |= {"temper": CHANCE, "cost": AMOUNT, "losses": AMOUNT, "correlation": AMOUNT}
 
-_SAID = {
-    "lr": "ratio",
-    "lr_positive": "positive ratio",
-    "lr_negative": "negative ratio",
-    "false_positive_rate": "false positive rate",
-    "lab_error": "laboratory error",
-    "random": "random match chance",
-    **{key: key for key in ("sensitivity", "specificity", "cost", "weight", "chance", "result")},
-}
+_SAID = {key.name: key.said for key in _DECLARED if key.said} | {"cost": "cost", "result": "result"}
 
 
 class Dial(NamedTuple):
@@ -111,8 +99,7 @@ def _priors(weighing: CaseBalance, case: Data) -> Iterator[Dial]:
     """Each hypothesis in turn, while the others keep their proportions."""
     if "prior" not in case:
         return
-    model = weighing.model
-    names = (model.chain and model.chain.own_hypotheses) or model.hypotheses
+    names = weighing.model.own_hypotheses or weighing.model.hypotheses
     alone = CaseBalance.of_seen(read_model({"hypotheses": names, "prior": case["prior"]}), {})
     shares = list(alone.probability.values())
     case = case | {"prior": dict(zip(names, map(CHANCE.write, shares), strict=True))}
@@ -186,8 +173,7 @@ def _under(case: Data, path: Path, scale: Scale | None) -> Iterator[Dial]:
     value = _at(case, path)
     if isinstance(value, Mapping):
         for key in value:
-            usual = re.sub(r"[\s-]+", "_", key.lower())
-            yield from _under(case, (*path, key), scale or _SCALES.get(usual))
+            yield from _under(case, (*path, key), scale or _SCALES.get(usual_key(key)))
     elif isinstance(value, list):
         for at in range(len(value) if scale else 0):
             yield from _under(case, (*path, at), scale)

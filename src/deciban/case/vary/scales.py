@@ -16,6 +16,7 @@ from deciban.core.scale import (
     probability_to_db,
     ratio_to_db,
 )
+from deciban.evidence.kinds.match import seen_again
 
 Ends = tuple[float, float]
 
@@ -48,7 +49,7 @@ class Scale(NamedTuple):
         return ends[0] > 0 and ends[1] >= 20 * ends[0] and math.isfinite(self.to_db(ends[1]))
 
 
-def of_chance(chance: Chance) -> tuple[float, Ends | None]:
+def _of_chance(chance: Chance) -> tuple[float, Ends | None]:
     if chance.counts:
         from scipy.special import betaincinv
 
@@ -70,13 +71,13 @@ def _of_ratio(written: object) -> tuple[float, Ends | None]:
 
 
 def _of_tally(written: object) -> tuple[float, Ends | None]:
-    """The square root of a count has a standard deviation near 1/2."""
+    """A cell of a study. The square root of a count has a standard deviation near 1/2."""
     count = parse_number(written)
     return count, (max(math.sqrt(count) - Z95 / 2, 0) ** 2, (math.sqrt(count + 1) + Z95 / 2) ** 2)
 
 
 CHANCE = Scale(
-    lambda written: of_chance(parse_chance(written)),
+    lambda written: _of_chance(parse_chance(written)),
     lambda value: f"{100 * value:.15g}%",
     lambda value: fmt.ratio(ratio_to_db(value)) if 0 < value < 0.00099 else fmt.percent(value, 3),
     probability_to_db,
@@ -98,5 +99,10 @@ AMOUNT = Scale(
     db_to_ratio,
 )
 COUNT = AMOUNT._replace(write=lambda value: str(round(value)), show=lambda x: fmt.count(round(x)))
-TALLY = COUNT._replace(read=_of_tally)
-"""A cell of a study's table."""
+SCALES = {
+    "chance": CHANCE,
+    "profile": CHANCE._replace(read=lambda written: _of_chance(seen_again(written))),
+    "ratio": RATIO,
+    "amount": AMOUNT,
+    "tally": COUNT._replace(read=_of_tally),
+}

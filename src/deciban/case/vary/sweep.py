@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from deciban.case.decide.conclusions import conclusion
-from deciban.case.decide.planning.strategy import best_strategy
+from deciban.case.decide.conclusions import best_strategy, conclusion
 from deciban.case.inputs import PRIOR
 from deciban.case.loading import read_model
 from deciban.case.model.balance import CaseBalance
@@ -16,7 +15,6 @@ from deciban.core.errors import DecibanError, quoted
 from deciban.core.inputs import split_pair
 from deciban.core.names import find_name, fold, match_name
 from deciban.core.notation import parse_prior
-from deciban.core.scale import DB_PER_NAT, log_odds
 
 POINTS, HALVINGS = 41, 20
 MOST_CHANGES = 6
@@ -42,6 +40,10 @@ class Swing(NamedTuple):
     low: Point
     high: Point
 
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.dial.scale.show(self.low.value), self.dial.scale.show(self.high.value)
+
 
 class Sweep(NamedTuple):
     dial: Dial
@@ -51,12 +53,8 @@ class Sweep(NamedTuple):
 
 
 def answer(base: CaseBalance, varied: CaseBalance, value: float = 0.0) -> Point:
-    logs, (first, second) = varied.log_posterior, base.ranking()[:2]
-    nats = float(log_odds(logs)[base.subject()])
-    if base.log_prior is None:
-        nats = float(logs[first]) - float(logs[second])
     loss = strategy.expected_loss if (strategy := best_strategy(varied)) else None
-    return Point(value, nats * DB_PER_NAT, conclusion(varied), loss)
+    return Point(value, base.answer_db(varied.log_posterior), conclusion(varied), loss)
 
 
 def _point(base: CaseBalance, dial: Dial, value: float) -> Point:
@@ -73,21 +71,19 @@ def _feasible(base: CaseBalance, dial: Dial, value: float) -> Point:
     return answer(base, base, dial.value)
 
 
-def _usual_range(dial: Dial, factor: float) -> Ends:
-    return dial.interval or dial.scale.times(dial.value, factor)
-
-
 def swings(base: CaseBalance, *, of_loss: bool) -> tuple[list[Swing], int]:
     """Those that move the answer, widest first; and how many inputs there was no time for."""
     every = dials(base)
     order = {name: at for at, name in enumerate(_bearing(base))}
-    bearing = [dial for dial in every if dial.owner is None or dial.owner in order]
+    # What was measured is no assumption, and halving it may leave all that its figures cover.
+    assumed = (dial for dial in every if dial.path[2:] != ("result",))
+    bearing = [dial for dial in assumed if dial.owner is None or dial.owner in order]
     bearing.sort(key=lambda dial: (not dial.interval, order.get(dial.owner or "", -1)))
     most = min(max(MOST_WORK // max(len(every), 1), FEWEST_VARIED), MOST_VARIED)
-    found = [
-        Swing(dial, *(_feasible(base, dial, end) for end in _usual_range(dial, 2)))
-        for dial in bearing[:most]
-    ]
+    found = []
+    for dial in bearing[:most]:
+        ends = dial.interval or dial.scale.times(dial.value, 2)
+        found.append(Swing(dial, *(_feasible(base, dial, end) for end in ends)))
     now = answer(base, base)
 
     def width(swing: Swing) -> float:
@@ -152,15 +148,13 @@ def _read_range(dial: Dial, text: str) -> Ends:
         raise DecibanError(f"{quoted(text)} is not a range", hint="write it like 1% to 50%")
     if ends[1].endswith("%") and re.fullmatch(r"[0-9.]+", ends[0]):
         ends[0] += "%"
-    read = [parse_prior(e).value if dial.path[0] == "prior" else _value(dial, e) for e in ends]
+    read = [
+        parse_prior(e).value if dial.path[0] == "prior" else dial.scale.read(e)[0] for e in ends
+    ]
     low, high = sorted(read)
     if not low < high < float("inf"):
         raise DecibanError(f"{quoted(text)} is not a range", hint="give two finite, unequal ends")
     return low, high
-
-
-def _value(dial: Dial, text: str) -> float:
-    return dial.scale.read(text)[0]
 
 
 def _wide_range(dial: Dial) -> Ends:

@@ -5,18 +5,13 @@ from collections.abc import Collection, Mapping, Sequence
 from deciban.core.names import list_names
 from deciban.evidence.cursor import Field, every
 from deciban.evidence.declaration import FindingKind
-from deciban.evidence.kinds import binary, curve, match, measurement, outcomes, ratios, stated
+from deciban.evidence.kinds import binary, curve, match, measurement, outcomes, stated
 from deciban.evidence.likelihoods import Evidence
 from deciban.evidence.written import Keyed
 
-_DECLARED = (
-    *(
-        kind
-        for module in (binary, stated, outcomes, ratios, measurement, curve, match)
-        for kind in module.KINDS
-    ),
-    FindingKind("joint", "Counted together with others", (), None, "text"),
-)
+_MODULES = (binary, stated, outcomes, measurement, curve, match)
+_DECLARED: list[FindingKind] = [kind for module in _MODULES for kind in module.KINDS]
+_DECLARED.append(FindingKind("joint", "Counted together with others", (), None, "text"))
 KINDS = {kind.name: kind for kind in _DECLARED}
 FIGURE_KEYS = {key.name: key for kind in _DECLARED for key in kind.keys}
 _BY_KEYS = {frozenset(kind.key_names): kind for kind in _DECLARED}
@@ -38,7 +33,7 @@ def read_evidence(
     finding: Field, keys: Mapping[str, Field], hypotheses: Sequence[str]
 ) -> Evidence | None:
     """The finding's own figures, or None if it has none."""
-    given = frozenset(keys.keys() & FIGURE_KEYS)
+    given = frozenset(filter(FIGURE_KEYS.__contains__, keys))
     kind = _BY_KEYS.get(given)
     if kind is None:
         parsers = {key: parse for key in sorted(given) if (parse := FIGURE_KEYS[key].parse)}

@@ -14,6 +14,7 @@ from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key
 from deciban.evidence.draws import Effect, Sampler, log_share
 from deciban.evidence.likelihoods import Evidence, Observation
+from deciban.evidence.weights import ratio_logs
 
 MAX_POINTS = 1000
 _LEVEL = 0.1  # nats, over all the values that a limit such as <0.1 allows
@@ -25,6 +26,7 @@ _WEIGHTS = Key(
     label="Weight at each value",
     help="Above 0 supports “{first}”. Between these values the weight is a straight line.",
     example="6 db (4 to 8)",
+    scale="ratio",
 )
 _SPREAD = Key(
     "spread",
@@ -89,20 +91,12 @@ class Curve(Evidence):
         logs = np.array([log_share(nats), log_share(-nats)]).T
         return np.asarray(logs - log_sum(logs))
 
-    def has_simple_parts(self, seen: Observation) -> bool:
-        return True
-
     def parts(self, seen: Observation, sampler: Sampler) -> Iterator[Effect]:
         """Repeats share the curve's errors, so their distances from its ends add."""
         values, times = zip(*seen, strict=True)
         total = [np.interp(values, self.points.values, row) @ times for row in self.points.nats]
         if total[1] < total[2]:
             yield Effect("curve", {0: sampler.split_normal(total[0], (total[1], total[2]))})
-
-
-def ratio_logs(nats: Floats) -> Floats:
-    """Log-likelihoods of two hypotheses, along a last axis, that have these weights."""
-    return np.stack([np.minimum(nats, 0), np.minimum(-nats, 0)], axis=-1)
 
 
 def parse_finite_weight(written: object) -> Weight:

@@ -6,20 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from deciban.core.notation import (
-    Chance,
-    parse_chance,
-    parse_count,
-)
+from deciban.core.notation import Chance, parse_chance, parse_count
 from deciban.core.scale import Floats
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key
 from deciban.evidence.draws import Effect, Sampler, log_share
-from deciban.evidence.likelihoods import (
-    Discrete,
-    Evidence,
-    Observation,
-)
+from deciban.evidence.likelihoods import Discrete, Evidence, Observation
 from deciban.evidence.proportions import Proportions, point_table
 
 _RANDOM = Key(
@@ -29,6 +21,8 @@ _RANDOM = Key(
     label="If it is",
     help="The chance of a match if the source is not “{first}”.",
     example="1 in 100,000",
+    scale="profile",
+    said="random match chance",
 )
 _LAB_ERROR = Key(
     "lab_error",
@@ -36,6 +30,8 @@ _LAB_ERROR = Key(
     label="Laboratory error",
     help="How often a match is reported wrongly. May be 0.",
     example="1 in 10,000",
+    scale="chance",
+    said="laboratory error",
 )
 _POOL = Key(
     "pool",
@@ -73,6 +69,9 @@ class Match(Discrete):
         unmatched = self.random_logs[1] + self._error[1]
         matched = _reported(self.random_logs, self._error[0])
         self.table = np.array([[0.0, *matched], [-math.inf, *unmatched]])
+
+    def has_simple_parts(self, seen: Observation) -> bool:
+        return False
 
     def parts(self, seen: Observation, sampler: Sampler) -> Iterator[Effect]:
         if self.is_exact:

@@ -1,19 +1,15 @@
 """Tests with several named outcomes."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from deciban.core.notation import (
-    parse_expected_count,
-)
+from deciban.core.notation import parse_expected_count, parse_ratio
 from deciban.core.notation.shares import parse_share
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key
-from deciban.evidence.likelihoods import (
-    Evidence,
-    counted,
-    tabulated,
-)
+from deciban.evidence.likelihoods import Evidence, counted, tabulated
 from deciban.evidence.proportions import Proportions
+from deciban.evidence.weights import RatioPair, Ratios
 
 MAX_OUTCOMES = 10_000
 
@@ -28,15 +24,27 @@ _COUNTS = Key(
     "Each outcome, with its count under each hypothesis.",
     "by_outcome",
     help="How many people in a study had each outcome.",
+    scale="tally",
 )
+_RATIOS = Key(
+    "outcome_ratios",
+    "Each outcome, with its likelihood ratio: {under 2: 0.13, 2 to 6: 1.82, over 6: 6.75}.",
+    "per_outcome",
+    label="Likelihood ratio",
+    help="How many times as likely each outcome is if “{first}” than if “{second}”",
+    example="6.75 (4.5 to 10)",
+    scale="ratio",
+)
+_ROWS = "{outcome: {hypothesis: value, ...}, ...}"
 
 
-def _outcome_rows(field: Field) -> dict[str, Field]:
-    rows = field.entries("{outcome: {hypothesis: value, ...}, ...}")
+def _outcome_rows(field: Field, example: str = _ROWS, one: str = "likelihood") -> dict[str, Field]:
+    """`one` is the key that describes a single outcome."""
+    rows = field.entries(example)
     if not 2 <= len(rows) <= MAX_OUTCOMES:
         raise field.report(
             f"there must be from 2 to {MAX_OUTCOMES:,} outcomes",
-            "list every outcome, or use likelihood for the one that was seen",
+            f"list every outcome, or use {one} for the one that was seen",
         )
     return rows
 
@@ -58,9 +66,23 @@ def _outcome_counts(fields: Sequence[Field], hypotheses: Sequence[str]) -> Evide
     return counted(fields[0], list(rows), cells, hypotheses)
 
 
+def _outcome_ratios(fields: Sequence[Field], _: Sequence[str]) -> Evidence:
+    rows = _outcome_rows(fields[0], "{low: 0.13, middle: 1.82, high: 6.75}", "lr")
+    weights = read_each(rows.values(), parse_ratio)
+    if len(rows) == 2:
+        return fields[0].check(RatioPair, *weights, list(rows))
+    return Ratios(list(rows), weights, [f"ratio for {outcome}" for outcome in rows])
+
+
+_several = partial(FindingKind, result="outcome")
 KINDS = (
-    FindingKind("outcomes", "Several outcomes: chances", (_CHANCES,), _outcomes, "outcome"),
-    FindingKind(
-        "outcome_counts", "Several outcomes: counts", (_COUNTS,), _outcome_counts, "outcome"
+    _several("outcomes", "Several outcomes: chances", (_CHANCES,), _outcomes),
+    _several("outcome_counts", "Several outcomes: counts", (_COUNTS,), _outcome_counts),
+    _several(
+        "outcome_ratios",
+        "Several outcomes: likelihood ratios",
+        (_RATIOS,),
+        _outcome_ratios,
+        needs_two_hypotheses=True,
     ),
 )

@@ -1,25 +1,14 @@
 """Something that was seen, with its likelihoods, their ratio or its weight."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 
-import numpy as np
-
-from deciban.core.notation import (
-    Weight,
-    parse_chance,
-    parse_ratio,
-    parse_weight,
-)
+from deciban.core.notation import parse_chance, parse_ratio, parse_weight
 from deciban.evidence.cursor import Field, read_each
-from deciban.evidence.declaration import FindingKind, Key
-from deciban.evidence.draws import Effect, Sampler
-from deciban.evidence.likelihoods import (
-    Discrete,
-    Evidence,
-    Observation,
-    tabulated,
-)
+from deciban.evidence.declaration import FindingKind, Key, of_values
+from deciban.evidence.likelihoods import Evidence, tabulated
 from deciban.evidence.proportions import Proportions
+from deciban.evidence.weights import Stated
 
 _LIKELIHOOD = Key(
     "likelihood",
@@ -28,6 +17,7 @@ _LIKELIHOOD = Key(
     label="If",
     help="How likely you would be to see this, if each were true.",
     example="40%",
+    scale="chance",
 )
 _LR = Key(
     "lr",
@@ -35,6 +25,8 @@ _LR = Key(
     label="Likelihood ratio",
     help="How many times as likely this is if “{first}” than if “{second}”",
     example="5 or 1/5",
+    scale="ratio",
+    said="ratio",
 )
 _WEIGHT = Key(
     "weight",
@@ -42,25 +34,9 @@ _WEIGHT = Key(
     label="Weight",
     help="Above 0 supports “{first}”, and below 0 “{second}”",
     example="13 db",
+    said="weight",
+    scale="ratio",
 )
-
-
-class Stated(Discrete):
-    """A likelihood ratio or weight for what was seen."""
-
-    outcomes = ("seen",)
-    takes_result = is_absolute = False
-
-    def __init__(self, weight: Weight) -> None:
-        self.weight, self.is_exact = weight, weight.interval is None
-        self.table = np.array([[min(weight.log, 0), min(-weight.log, 0)]], dtype=float)
-
-    def has_simple_parts(self, seen: Observation) -> bool:
-        return True
-
-    def parts(self, seen: Observation, sampler: Sampler) -> Iterator[Effect]:
-        if self.weight.interval:
-            yield Effect("weight", {0: sampler.split_normal(self.weight.log, self.weight.interval)})
 
 
 def _likelihood(fields: Sequence[Field], hypotheses: Sequence[str]) -> Evidence:
@@ -68,20 +44,9 @@ def _likelihood(fields: Sequence[Field], hypotheses: Sequence[str]) -> Evidence:
     return tabulated(("seen", "not seen"), columns, hypotheses, takes_result=False)
 
 
-def _ratio(fields: Sequence[Field], _: Sequence[str]) -> Evidence:
-    return Stated(fields[0].read(parse_ratio))
-
-
-def _weight(fields: Sequence[Field], _: Sequence[str]) -> Evidence:
-    return Stated(fields[0].read(parse_weight))
-
-
+_stated = partial(FindingKind, needs_two_hypotheses=True)
 KINDS = (
     FindingKind("likelihood", "Something seen: its likelihoods", (_LIKELIHOOD,), _likelihood),
-    FindingKind(
-        "lr", "Something seen: a likelihood ratio", (_LR,), _ratio, needs_two_hypotheses=True
-    ),
-    FindingKind(
-        "weight", "Something seen: a weight", (_WEIGHT,), _weight, needs_two_hypotheses=True
-    ),
+    _stated("lr", "Something seen: a likelihood ratio", (_LR,), of_values(Stated, parse_ratio)),
+    _stated("weight", "Something seen: a weight", (_WEIGHT,), of_values(Stated, parse_weight)),
 )

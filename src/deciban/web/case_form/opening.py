@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from deciban.case import parse_case
-from deciban.case.dependence.declared import Declared
+from deciban.case.dependence.declared import Draft
 from deciban.case.dependence.links import read_links
 from deciban.case.loading import DEFAULT_HYPOTHESES
 from deciban.case.model.schema import CASE_KEYS, EVENT_KEYS, FINDING_KEYS, GROUP_KEYS
@@ -130,7 +130,7 @@ class _Reader:
         """The hypotheses, events and findings. Each is named before any is referred to."""
         lists = {"events": EVENT_KEYS, "findings": FINDING_KEYS}
         written = {
-            name: (where, Declared(name, field, _keys(field, allowed), {}, False))
+            name: (where, Draft(name, field, _keys(field, allowed), {}))
             for where, allowed in lists.items()
             for name, field in _entries(keys.get(where)).items()
         }
@@ -146,7 +146,7 @@ class _Reader:
         for name, parents in links.parents.items():
             self.item(key_of[name], declared[name], [key_of[parent] for parent in parents])
 
-    def item(self, key: str, each: Declared, parents: Sequence[str]) -> None:
+    def item(self, key: str, each: Draft, parents: Sequence[str]) -> None:
         keys, fields = each.keys, self.fields
         forms = [kind for name, kind in shape.CONDITIONAL.items() if name in keys]
         kind = next(iter(forms or kinds_with(keys)), None)

@@ -7,7 +7,7 @@ from typing import Any
 
 from deciban.case import NextSteps, Variation, Weighing, inputs, load_case
 from deciban.case.examples import case_examples, example_text, examples
-from deciban.case.exchange import network_case, network_variables
+from deciban.case.exchange import network_case, network_nodes
 from deciban.case.vary.dials import dials
 from deciban.core.errors import DecibanError
 from deciban.evidence.written import case_text
@@ -95,7 +95,7 @@ class CaseView(View):
     def advise(self, result: Weighing, fields: Fields) -> Document:
         advice = Document("", "")
         if result.log_prior is not None:
-            advice = NextSteps.of(result).advice()
+            advice = NextSteps(result).advice()
         if not _VARIES.value(fields):
             return advice
         varied = Variation(result, _varied(self.values(fields))).describe()
@@ -153,9 +153,8 @@ def _edit(fields: Fields, action: Action) -> str | None:
 
 def _opened(upload: Upload) -> Fields:
     """A network file asks nothing, so its first variable is the question until another is."""
-    if variables := network_variables(upload.data, upload.name):
-        text = case_text(network_case(upload.data, upload.name, variables[0]))
-        return read_form(text, upload.name)
+    if nodes := network_nodes(upload.data, upload.name):
+        return read_form(case_text(network_case(nodes, next(iter(nodes)))), upload.name)
     text = upload.text()
     return Fields(read_form(text, upload.name), source=text, file=upload.name)
 

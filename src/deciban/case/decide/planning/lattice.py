@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 from deciban.case.decide.planning.induction import induct
 from deciban.case.decide.planning.trials import Bundle
-from deciban.case.model.losses import Losses
+from deciban.case.model.aim import Losses
 from deciban.core.scale import Floats
 
 Indices = NDArray[np.intp]

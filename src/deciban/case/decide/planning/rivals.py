@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.decide.outlook import Outlook
 from deciban.case.decide.planning.lattice import Indices, Lattice, Moves
 from deciban.case.decide.planning.shortlist import can_copy, lattice_of, most_states
 from deciban.case.decide.planning.strategy import Strategy
 from deciban.case.decide.planning.trials import Trial
 from deciban.case.inputs import PATHWAY
+from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item
 from deciban.case.model.pathway import Fork, Pathway
 from deciban.core import formatting as fmt
@@ -61,36 +61,36 @@ def _after_every_test(lattice: Lattice) -> tuple[Indices, int]:
 
 def follow(strategy: Strategy, pathway: Pathway) -> Option:
     """What the user's pathway loses from here on. It takes the results that are already known."""
-    outlook = strategy.outlook
-    pathway = _from_here(outlook, pathway)
-    trials = _trials(outlook, pathway) if isinstance(pathway, Fork) else []
-    if math.prod(trial.results + 1 for trial in trials) > max(most_states(outlook), 10_001):
+    weighing = strategy.weighing
+    pathway = _from_here(weighing, pathway)
+    trials = _trials(weighing, pathway) if isinstance(pathway, Fork) else []
+    if math.prod(trial.results + 1 for trial in trials) > max(most_states(weighing), 10_001):
         raise PATHWAY.error(
             "it has too many tests to be judged", "twelve binary tests are the most"
         )
-    lattice = lattice_of(outlook, trials)
+    lattice = lattice_of(weighing, trials)
     states, actions = np.array([*_ends(lattice, pathway, {})], np.intp).T
     return _ending("your pathway", lattice, strategy.belief, states, actions)
 
 
-def _from_here(outlook: Outlook, pathway: Pathway) -> Pathway:
+def _from_here(weighing: CaseBalance, pathway: Pathway) -> Pathway:
     if not isinstance(pathway, Fork):
         return pathway
-    seen = outlook.seen[pathway.test]
-    if seen and not outlook.model.items[pathway.test].repeats:
-        return _from_here(outlook, pathway.after(seen[0][0]))
-    branches = [(band, _from_here(outlook, then)) for band, then in pathway.branches]
+    seen = weighing.seen[pathway.test]
+    if seen and not weighing.model.items[pathway.test].repeats:
+        return _from_here(weighing, pathway.after(seen[0][0]))
+    branches = [(band, _from_here(weighing, then)) for band, then in pathway.branches]
     return Fork(pathway.test, branches)
 
 
-def _trials(outlook: Outlook, pathway: Fork) -> list[Trial]:
+def _trials(weighing: CaseBalance, pathway: Fork) -> list[Trial]:
     trials = []
     for name in dict.fromkeys(fork.test for fork in pathway.forks()):
-        item = outlook.model.items[name]
+        item = weighing.model.items[name]
         times = _most_times(pathway, name) if item.repeats else 1
-        if item.omitted or outlook.chances(item) is None:
+        if item.omitted or weighing.chances(item) is None:
             raise _unknown(item)
-        if times > 1 and not can_copy(outlook, item):
+        if times > 1 and not can_copy(weighing, item):
             raise _unknown(item)
         bands = [band for f in pathway.forks() if f.test == name for band, _ in f.branches]
         cuts = {end for band in bands for end in (band.low, math.nextafter(band.high, math.inf))}

@@ -1,30 +1,30 @@
 """The best whole strategy: what to test first, what to do after each result, and when to stop."""
 
+import math
 from collections.abc import Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
-from deciban.case.decide.decisions import mix_of_rest
-from deciban.case.decide.flips import prior_for
-from deciban.case.decide.outlook import Outlook
+from deciban.case.decide.decisions import MOST_NEWTON_STEPS, mix_of_rest, prior_for
 from deciban.case.decide.planning.crowds import first_moves
 from deciban.case.decide.planning.lattice import Choice, Lattice
 from deciban.case.decide.planning.shortlist import search, stands_alone
 from deciban.case.decide.planning.steps import Step, tree
+from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item
-from deciban.core.scale import Floats, softmax
+from deciban.core.scale import Floats, db_to_probability, probability_to_db, softmax
 
-MOST_NEWTON_STEPS = 40
+REACHES_DB = (0.1, 1.0, math.inf)
 
 
 class Strategy:
     """What to do first, as a `test` with a `Step` for each of its `results`, or as an `action`."""
 
-    def __init__(self, outlook: Outlook) -> None:
-        self.outlook, self.belief = outlook, softmax(outlook.log_posterior)
-        self.usable, self.left_out = split_open(outlook)
-        self.lattice = search(outlook, self.usable)
+    def __init__(self, weighing: CaseBalance) -> None:
+        self.weighing, self.belief = weighing, softmax(weighing.log_posterior)
+        self.usable, self.left_out = split_open(weighing)
+        self.lattice = search(weighing, self.usable)
         self.moves = self.lattice.best_moves(self.belief)
         self._lost, self._paid = self.lattice.outlay(self.moves)
 
@@ -78,27 +78,30 @@ class Strategy:
         if_certain = (table @ self.belief).min() - table.min(axis=0) @ self.belief
         # Not even certainty would repay a test that costs more than it saves.
         is_futile = all(item.cost >= if_certain for item in self.usable)
-        return is_futile or is_exhaustive(self.outlook, self.usable, self.lattice)
+        return is_futile or is_exhaustive(self.weighing, self.usable, self.lattice)
 
     @cached_property
-    def best_between(self) -> tuple[float, float] | None:
-        """The chances now of the first hypothesis between which no other strategy does better.
+    def prior_range(self) -> tuple[float, float] | None:
+        """The priors of the first hypothesis between which no other strategy does better.
 
         The other hypotheses keep their proportions.
         """
         if not 0 < self.belief[0] < 1:
             return None
-        return self._edge(0.0), self._edge(1.0)
+        low, high = (prior_for(self.weighing, self._edge(side)) for side in (-1, 1))
+        return low, high
 
-    @property
-    def prior_range(self) -> tuple[float, float] | None:
-        """As `best_between`, in priors of the first hypothesis."""
-        ends = self.best_between
-        return ends and (prior_for(self.outlook, ends[0]), prior_for(self.outlook, ends[1]))
+    def _edge(self, side: int) -> float:
+        """A large strategy is soon beaten, and from near by the crossing takes few steps."""
+        for reach_db in REACHES_DB:
+            start = db_to_probability(probability_to_db(float(self.belief[0])) + side * reach_db)
+            if (edge := self._crossing(start)) != start:
+                break
+        return edge
 
-    def _edge(self, chance: float) -> float:
+    def _crossing(self, chance: float) -> float:
         """A strategy's loss is a line in the chance: go to where the best rival's crosses it."""
-        rest, own = np.exp(mix_of_rest(self.outlook.log_posterior)), self._lost + self._paid
+        rest, own = np.exp(mix_of_rest(self.weighing.log_posterior)), self._lost + self._paid
         floor = self.lattice.losses.table.min(axis=0)
         low, high = sorted([chance, float(self.belief[0])])
         for _ in range(MOST_NEWTON_STEPS):
@@ -115,27 +118,21 @@ class Strategy:
         return chance
 
 
-def split_open(outlook: Outlook) -> tuple[list[Item], list[Item]]:
+def split_open(weighing: CaseBalance) -> tuple[list[Item], list[Item]]:
     """The open findings whose results have known chances, and the others."""
     usable: list[Item] = []
     left_out: list[Item] = []
-    for item in outlook.open:
-        (left_out if outlook.chances(item) is None else usable).append(item)
+    for item in weighing.open:
+        (left_out if weighing.chances(item) is None else usable).append(item)
     return usable, left_out
 
 
-def is_exhaustive(outlook: Outlook, usable: Sequence[Item], lattice: Lattice) -> bool:
+def is_exhaustive(weighing: CaseBalance, usable: Sequence[Item], lattice: Lattice) -> bool:
     """Whether the lattice holds each of these findings, with every result at its true weight."""
-    is_pair = len(outlook.hypotheses) == 2
+    is_pair = len(weighing.hypotheses) == 2
     return len(lattice.trials) == len(usable) and all(
         item.evidence.outcomes
         and not item.repeats
-        and (item.temper == 1 or (is_pair and stands_alone(outlook, item)))
+        and (item.temper == 1 or (is_pair and stands_alone(weighing, item)))
         for item in usable
     )
-
-
-@lru_cache(2)
-def best_strategy(outlook: Outlook) -> Strategy | None:
-    """None without losses and a prior. The latest are kept, since several outputs tell of one."""
-    return Strategy(outlook) if outlook.losses and outlook.log_prior is not None else None

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.case.decide.decisions import weakened
-from deciban.case.decide.outlook import Outlook
-from deciban.case.model.items import Item
+from deciban.case.model.balance import CaseBalance
+from deciban.case.model.items import Item, least_temper
+from deciban.case.model.sources import EvidenceSource
 from deciban.core.scale import Floats
 
 
@@ -46,11 +47,11 @@ class Bundle(NamedTuple):
     """Of the bundles that have one origin, only one may be done: their overlap is unknown."""
 
 
-def banded(outlook: Outlook, item: Item, bands: int) -> Trial:
+def banded(weighing: CaseBalance, item: Item, bands: int) -> Trial:
     """Cuts at round numbers, spaced by the cube root of the density so as to reach the tails."""
     if item.evidence.outcomes:
         return Trial(item)
-    grid, logs = item.evidence.grid, outlook.chances(item)
+    grid, logs = item.evidence.grid, weighing.chances(item)
     assert logs is not None
     if len(grid) <= bands:
         return Trial(item, np.unique(grid)[1:].tolist())
@@ -64,24 +65,25 @@ def banded(outlook: Outlook, item: Item, bands: int) -> Trial:
     return Trial(item, sorted({*map(round, values.tolist(), digits.tolist())}))
 
 
-def bundles(outlook: Outlook, trials: Sequence[Trial]) -> Iterator[Bundle]:
-    by_source: dict[Hashable, list[Trial]] = {}
+def bundles(weighing: CaseBalance, trials: Sequence[Trial]) -> Iterator[Bundle]:
+    by_source: dict[EvidenceSource, list[Trial]] = {}
     for trial in trials:
-        by_source.setdefault(outlook.model.source_of[trial.item.name], []).append(trial)
+        by_source.setdefault(weighing.model.source_of[trial.item.name], []).append(trial)
     for source, members in by_source.items():
         is_one_test = len({trial.item.name for trial in members}) == 1
-        joint = None if is_one_test else outlook.joint_chances([trial.item for trial in members])
+        items = [trial.item for trial in members]
+        joint = None if is_one_test else source.joint_possibilities(items, weighing.seen)
         if joint is not None:
             yield Bundle(members, _chances(members, joint))
             continue
         for trial in members:
-            alone = outlook.chances(trial.item)
+            alone = weighing.chances(trial.item)
             assert alone is not None
             yield Bundle([trial], _chances([trial], alone), None if is_one_test else source)
 
 
 def _chances(trials: Sequence[Trial], logs: Floats) -> Floats:
-    temper = min(trial.item.temper for trial in trials)
+    temper = least_temper(trial.item for trial in trials)
     chances: Floats = np.exp(weakened(logs.reshape(-1, logs.shape[-1]), temper)).reshape(logs.shape)
     for axis, trial in enumerate(trials):
         if not trial.item.evidence.outcomes:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from deciban.case.decide.decisions import mix_of_rest, stretches
-from deciban.case.decide.flips import decisive_findings, expected_losses, flips
-from deciban.case.decide.planning.strategy import best_strategy
+from deciban.case.decide.conclusions import best_strategy
+from deciban.case.decide.decisions import best_between, decisive_findings, expected_losses, flips
 from deciban.case.describe.deciding import strategy as told
 from deciban.case.model.balance import CaseBalance
 from deciban.core import formatting as fmt
@@ -14,15 +13,13 @@ from deciban.report import Block, Note, Table
 
 def blocks(weighing: CaseBalance, *, advises: bool = True) -> Iterator[Block]:
     """Unless it `advises`, the advice has been given above."""
-    losses, strategy = weighing.losses, best_strategy(weighing)
-    if losses is None or strategy is None:
+    if (strategy := best_strategy(weighing)) is None:
         return
-    best_between = {
-        losses.actions[action]: fmt.span(fmt.percent(low), fmt.percent(high))
-        for action, low, high in stretches(losses, mix_of_rest(weighing.log_posterior))
+    spans = {
+        name: fmt.span(*map(fmt.percent, ends)) for name, ends in best_between(weighing).items()
     }
     rows = [
-        [action, fmt.number(loss), best_between.get(action, "never")]
+        [action, fmt.number(loss), spans.get(action, "never")]
         for action, loss in sorted(expected_losses(weighing).items(), key=lambda pair: pair[1])
     ]
     columns = ["Action", "Expected loss", f"Least at a chance of {weighing.hypotheses[0]} of"]
@@ -39,7 +36,7 @@ def blocks(weighing: CaseBalance, *, advises: bool = True) -> Iterator[Block]:
 
 def flip_words(weighing: CaseBalance) -> str:
     what = "action of least loss" if weighing.losses else "likeliest hypothesis"
-    first = fmt.named(weighing.hypotheses[0])
+    first = weighing.named(0)
     sentences = [
         f"The {what} becomes {fmt.named(flip.to)} when the chance of {first} passes "
         f"{fmt.percent(flip.probability)}: that takes {fmt.decibans(flip.more_db)}, "

@@ -5,11 +5,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from deciban.case.decide.advice import Advice
-from deciban.case.decide.decisions import entropy_bits, mix_of_rest, stretches
-from deciban.case.decide.flips import decisive_findings, expected_losses, flips
+from deciban.case.decide.decisions import (
+    best_between,
+    decisive_findings,
+    entropy_bits,
+    expected_losses,
+    flips,
+)
 from deciban.case.decide.ranking import OpenTest
 from deciban.case.describe import answer, independence, pictures
-from deciban.case.describe.deciding import decision, strategy, variation
+from deciban.case.describe.deciding import decision, strategy
+from deciban.case.describe.deciding.measure import Measure
 from deciban.case.describe.record import with_record
 from deciban.case.model.balance import CaseBalance
 from deciban.core import formatting as fmt
@@ -24,18 +30,14 @@ MOST_TESTS_SHOWN = 50
 
 def data(weighing: CaseBalance, advice: Advice) -> dict[str, Any]:
     losses = weighing.losses
-    spans = stretches(losses, mix_of_rest(weighing.log_posterior)) if losses else []
+    spans = best_between(weighing) if losses else {}
     return {
         "hypotheses": list(weighing.hypotheses),
         "probability": weighing.probability,
         "action": advice.action,
         "strategy": advice.strategy and strategy.data(weighing, advice.strategy),
         "expected_loss": expected_losses(weighing) if losses else None,
-        "actions": [
-            {"name": losses.actions[action], "best_between": [low, high]}
-            for action, low, high in spans
-            if losses
-        ],
+        "actions": [{"name": name, "best_between": list(ends)} for name, ends in spans.items()],
         "tests": [_test_data(advice, test) for test in advice.tests],
         "target": {
             "claim": advice.claim,
@@ -108,7 +110,7 @@ def document(weighing: CaseBalance, advice: Advice) -> Document:
     figures = [
         *_figures(weighing, advice),
         *pictures.worth(weighing, [test.item for test in advice.tests]),
-        variation.tornado(weighing, of_loss=advice.strategy is not None),
+        Measure(weighing, of_loss=advice.strategy is not None).tornado(),
         *(figure._replace(in_report=False) for figure in ledger.figures(weighing)),
     ]
     title = weighing.model.question or "What to do next"
@@ -136,10 +138,8 @@ def _spoken(weighing: CaseBalance, hypothesis: str) -> str:
 
 
 def _needed(weighing: CaseBalance, advice: Advice) -> str:
-    claim, target = (
-        fmt.named(_spoken(weighing, advice.claim)),
-        fmt.percent_of_db(advice.target_db, 3),
-    )
+    claim = fmt.named(_spoken(weighing, advice.claim))
+    target = fmt.percent_of_db(advice.target_db, 3)
     if not advice.needed_db:
         return f"{claim} has already reached {target}."
     if math.isinf(advice.needed_db):

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from deciban.case.decide.programme import Programme
+from deciban.case.dependence.pairs import positive_rate
 from deciban.case.describe import answer, frequencies, independence, intervals
-from deciban.case.model.balance import CaseBalance
-from deciban.case.model.items import binary
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability, probability_to_db
@@ -16,31 +15,22 @@ from deciban.report import Block, Document, Figure, Note, Table
 from deciban.report.figures import Frequencies, Group, draw
 
 
-def ppv_interval(all_positive: CaseBalance | None) -> list[float] | None:
-    uncertainty = all_positive and all_positive.uncertainty
-    if not uncertainty or not uncertainty.chances:
-        return None
-    return [db_to_probability(end) for end in uncertainty.chances[0].interval_db]
-
-
-def document(
-    screening: Programme, start: CaseBalance, all_positive: CaseBalance | None
-) -> Document:
+def document(screening: Programme) -> Document:
+    start = screening.start.spoken
     people = _people(screening, start.hypotheses)
     name = start.hypotheses[0]
-    assumed = Note(_assumptions(screening, start, all_positive), "What this assumes")
-    zeros = map(Note, zero_counts(screening, start, all_positive))
+    assumed = Note(_assumptions(screening), "What this assumes")
+    zeros = map(Note, zero_counts(screening))
     blocks = [*zeros, _count_table(people), *_blocks(screening, name), assumed]
     figures = [*frequencies.frequency_figures(people, ["tree", "icons"]), *_predictive(screening)]
     title = start.model.question or "Screening a population"
-    sentence = answer.misfit_warning(start) + _sentence(screening, name, all_positive)
+    sentence = answer.misfit_warning(start) + _sentence(screening, name)
     return Document(title, sentence, blocks, figures)
 
 
-def zero_counts(
-    screening: Programme, start: CaseBalance, all_positive: CaseBalance | None
-) -> list[str]:
+def zero_counts(screening: Programme) -> list[str]:
     """Each figure that was not used as it was given."""
+    start, all_positive = screening.start, screening.all_positive
     found, prior = [], start.model.prior
     if prior and prior.zero_counts:
         used = fmt.percent(math.exp(prior.logs[0]), 3)
@@ -51,7 +41,7 @@ def zero_counts(
         if all_positive:
             sizes.append(start.model.source_of[item.name].zero_count(all_positive.seen))
         if size := min(filter(None, sizes), default=0):
-            rates = np.exp(binary(item).table[binary(item).positive])
+            rates = positive_rate(item)
             used = (
                 f"it is taken to have a sensitivity of {fmt.percent(rates[0], 3)} and a "
                 f"specificity of {fmt.percent(1 - rates[-1], 3)}"
@@ -78,16 +68,13 @@ def _people(screening: Programme, hypotheses: Sequence[str]) -> Frequencies:
     return Frequencies(groups, *words, chance=screening.ppv)
 
 
-def _sentence(screening: Programme, name: str, all_positive: CaseBalance | None) -> str:
+def _sentence(screening: Programme, name: str) -> str:
     (tp, fn, fp, _), ppv = screening.people, screening.ppv
     screened = f"Of {fmt.count(screening.population)} screened,"
     if ppv is None:
         return f"{screened} no one tests positive."
-    uncertainty = all_positive and all_positive.uncertainty
-    remark = ""
-    if uncertainty and uncertainty.chances:
-        span = intervals.in_words(uncertainty.chances[0], fmt.percent_of_db)
-        remark = span and f" (95% interval: {span})"
+    span = intervals.in_words(screening.ppv_range, fmt.percent_of_db)
+    remark = span and f" (95% interval: {span})"
     stages = " at every stage" if len(screening.stages) > 1 else ""
     return (
         f"{screened} expect {fmt.count(tp + fp)} to test positive{stages}: {fmt.count(tp)} rightly "
@@ -172,9 +159,9 @@ def _what_if_table(screening: Programme) -> Table:
     return Table.of("What if the test were better?", columns, note)
 
 
-def _assumptions(screening: Programme, start: CaseBalance, all_positive: CaseBalance | None) -> str:
-    used = {stage.name for stage in screening.stages}
-    sentences = [independence.assumption(all_positive or start)]
+def _assumptions(screening: Programme) -> str:
+    start, used = screening.start, {stage.name for stage in screening.stages}
+    sentences = [independence.assumption(screening.all_positive or start)]
     if start.observed:
         known = list_names(fmt.named(item.name) for item in start.observed)
         sentences.append(f"Everyone screened already has the results given for {known}.")
@@ -186,10 +173,9 @@ def _assumptions(screening: Programme, start: CaseBalance, all_positive: CaseBal
 
 
 def _predictive(screening: Programme) -> list[Figure]:
-    counts = screening.counts
     if not screening.by_prevalence():
         return []
-    prevalence_db = probability_to_db((counts.tp + counts.fn) / screening.population)
+    prevalence_db = probability_to_db(screening.prevalence)
     places = np.linspace(min(-40, prevalence_db - 5), max(15, min(prevalence_db, 80) + 5), 160)
 
     def picture() -> str:
@@ -198,10 +184,10 @@ def _predictive(screening: Programme) -> list[Figure]:
             "positives that are true": [c.ppv for c in curve],
             "negatives that are true": [c.npv for c in curve],
         }
-        return draw("predictive", places, values, prevalence_db, counts.ppv)
+        return draw("predictive", places, values, prevalence_db, screening.ppv)
 
     words = (
         "The rarer the condition, the fewer positives are true. "
-        f"At this prevalence {fmt.percent(counts.ppv)} are."
+        f"At this prevalence {fmt.percent(screening.ppv)} are."
     )
     return [Figure("predictive", "Predictive values against prevalence", words, picture)]

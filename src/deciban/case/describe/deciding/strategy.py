@@ -123,9 +123,7 @@ def _range(weighing: CaseBalance, strategy: Strategy) -> str:
     digits = next((n for n in (2, 3) if len({fmt.percent(end, n) for end in ends}) > 1), 4)
     span = fmt.span(*(fmt.percent(end, digits) for end in ends))
     rest = ", if the others keep their proportions" if len(weighing.hypotheses) > 2 else ""
-    return f"This strategy stays best for a prior of {fmt.named(weighing.hypotheses[0])} from " + (
-        f"{span}{rest}."
-    )
+    return f"This strategy stays best for a prior of {weighing.named(0)} from " + (f"{span}{rest}.")
 
 
 def _limits(strategy: Strategy) -> Iterator[str]:

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.case.model.chain.lines import ChainLines
+from deciban.case.model.items import joint_name
 from deciban.case.model.sources import EvidenceSource
 from deciban.case.network.batch import Batch
 from deciban.case.network.graph import Factor, Scope
 from deciban.case.network.plan import Plan
-from deciban.core.scale import Floats, log, log_sum
+from deciban.core.scale import Floats, log
 from deciban.evidence.draws import DRAWS, Draws, Effect, as_draws
 
 LEAST_DRAWS = 2_000
@@ -77,7 +78,7 @@ class _Drawing:
         start = above = run()
         for link in links:
             items, logs = link.observed(self.chain.seen), link.log_likelihood(self.chain.seen)
-            name = " + ".join(item.name for item in items)
+            name = joint_name(items)
             effects = as_draws(link.parts(self.chain.seen), name, self.count)
             drawn = self._drawn(name, link.scope, logs, effects, is_table=False)
             summed[link.scope] = summed[link.scope] + drawn
@@ -98,8 +99,7 @@ class _Drawing:
         for effect in effects:
             if drawn.shape[1] == 1:
                 drawn = drawn.repeat(self.count, axis=1)
-            for cell, shift in effect.shifts.items():
-                drawn[cell] += shift
+            effect.add_to(drawn)
             alone = _alone(effect, self.after[scope][:, self.sides])
             if is_table and not self.with_prior:
                 alone = alone - _alone(effect, self.before[scope][:, self.sides])
@@ -118,15 +118,9 @@ def _alone(effect: Effect, chances: Floats) -> Floats:
 
 
 def _row_effects(factor: Factor, sampler: Draws) -> Iterator[Effect]:
-    size = factor.logs.shape[-1]
-    rows = factor.logs.reshape(-1, size)
+    rows = factor.logs.reshape(-1, size := factor.logs.shape[-1])
     for at, (label, shares) in factor.uncertain.items():
-        drawn = np.array(np.broadcast_arrays(*shares.draw(range(size), sampler, 0)))
-        drawn -= log_sum(drawn)
-        possible = np.flatnonzero(np.isfinite(rows[at])).tolist()
-        shifts = {at * size + state: drawn[state] - rows[at, state] for state in possible}
-        never = (at * size + state for state in possible if shares.never_seen_in(state))
-        yield Effect(label, shifts, frozenset(never))
+        yield shares.effect(label, rows[at], sampler, first=at * size)
 
 
 def _shift(drawn: Floats, point: Floats) -> Floats:

@@ -30,11 +30,10 @@ class CompiledChain(Compiled):
         self._links = [*chain.links, *(source for source in self.sources if source is not chain)]
         self._choices: dict[str, dict[str | None, tuple[int, int]]] = {}
         self._shortcut: Shortcut | None = None
-        self.has_certainty = True
 
     def look_up(self, results: Mapping[str, Any]) -> Floats | None:
         if self._shortcut is None or not results.keys() <= self._choices.keys():
-            return self.look_up(results) if results and self._prepare(results.keys()) else None
+            return self.look_up(results) if self._prepare(results.keys()) else None
         chosen, choices = [0] * self._shortcut.size, self._choices
         try:
             for name, result in results.items():

@@ -1,41 +1,33 @@
 """Findings that reach the question through events, and so must be weighed as one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from deciban.case.model.items import Item, Seen
 from deciban.case.model.sources import Columns, EvidenceSource
 from deciban.case.network.batch import Batch
-from deciban.case.network.graph import HYPOTHESIS, Factor, Scope
+from deciban.case.network.graph import Factor, Scope
 from deciban.case.network.inference import Inference
 from deciban.core.scale import Floats
-from deciban.evidence.draws import Effect
 
 
 class Chain(EvidenceSource):
     """Each link is a source whose figures are for the states of what it is `given`.
 
-    An event, or a finding that others depend on, is a link that is given itself.
+    An event, or a finding that others depend on, is a link that is given itself. No uncertain input
+    acts apart from the others, so `draw_chain` carries them all together.
     """
 
     def __init__(self, inference: Inference, links: Sequence[EvidenceSource]) -> None:
         self.inference, self.links = inference, links
         self.members = [item for link in links for item in link.members]
         self.link_of = {item.name: link for link in links for item in link.members}
-        # By name, so that the order of writing cannot change a rounding.
-        self._by_name = sorted(links, key=lambda link: min(item.name for item in link.members))
+        self._by_name = sorted(links, key=lambda link: link.first_name)
 
     @property
     def scope(self) -> Scope:
         return ()
-
-    @property
-    def own_hypotheses(self) -> Sequence[str]:
-        """The case's own, where it asks of an event and they are only a part of the chain."""
-        return next(
-            (i.evidence.outcomes for i in self.members if i.name == HYPOTHESIS and i.is_event), ()
-        )
 
     def likelihoods(self, seen: Seen) -> dict[Scope, Floats]:
         """What was seen, summed over the links that speak of the same things."""
@@ -53,15 +45,8 @@ class Chain(EvidenceSource):
     def joint(self, items: Sequence[Item], seen: Seen) -> Floats:
         return self.log_likelihood({item.name: seen[item.name] for item in items})
 
-    def joint_parts(self, items: Sequence[Item], seen: Seen) -> Iterator[Effect]:
-        """None is independent of the others, so `draw_chain` carries them all together."""
-        return iter(())
-
     def possibilities(self, item: Item, seen: Seen) -> Floats | None:
         return self.joint_possibilities([item], seen)
-
-    def given(self, item: Item, others: Sequence[Item], seen: Seen) -> Floats | None:
-        return self.possibilities(item, seen)
 
     def joint_possibilities(self, items: Sequence[Item], seen: Seen) -> Floats | None:
         # A line break keeps a result apart from the variable of the same name.

@@ -5,6 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from deciban.case.model.items import Item, binary
+from deciban.core.scale import Floats
+
 ROUNDING = 1e-9
 """A chance this small beside the independent one is what rounding left of zero."""
 
@@ -28,3 +31,13 @@ def joint_chance(rates: Sequence[Any], covariance: Any, positive: tuple[bool, bo
     apart = (first if positive[0] else 1 - first) * (second if positive[1] else 1 - second)
     chance = apart + (covariance if positive[0] == positive[1] else -covariance)
     return np.where(chance > ROUNDING * apart, chance, 0.0)
+
+
+def positive_rate(item: Item) -> Floats:
+    """A binary test's chance of a positive, under each hypothesis."""
+    rate: Floats = np.exp(binary(item).table[binary(item).positive])
+    return rate
+
+
+def positives(items: Sequence[Item], cell: Sequence[int]) -> tuple[bool, bool]:
+    return cell[0] == binary(items[0]).positive, cell[1] == binary(items[1]).positive

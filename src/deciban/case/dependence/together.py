@@ -1,117 +1,37 @@
-"""Reading `together` and `shares`, which sort a case's findings into independent sources."""
+"""Reading `together`: groups of findings whose dependence is known."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from deciban.case.dependence.additive import read_additive
+from deciban.case.dependence.declared import Draft
 from deciban.case.dependence.groups import Correlated, JointCounts, margin
-from deciban.case.dependence.shared import Shared
-from deciban.case.model.checked import CaseModel
-from deciban.case.model.items import Item, is_binary, read_observation
+from deciban.case.model.items import Item, is_binary
 from deciban.case.model.schema import GROUP_KEYS
 from deciban.case.model.sources import EvidenceSource
-from deciban.case.network.graph import joined
 from deciban.core import formatting as fmt
 from deciban.core.errors import quoted
-from deciban.core.names import fold, list_names, match_name, nearest_name
+from deciban.core.names import list_names, match_name, nearest_name
 from deciban.core.notation import parse_expected_count, parse_number, read_binary
 from deciban.core.scale import Floats
-from deciban.evidence.cursor import Field, Keys, Unreadable, attempt, every, read_each
-from deciban.evidence.likelihoods import BINARY, ONCE, Discrete, Evidence, Tabulated, counted
+from deciban.evidence.cursor import Field, Unreadable, attempt, every, read_each
+from deciban.evidence.likelihoods import BINARY, Discrete, Tabulated, counted
 
-MAX_UNCERTAIN_INPUTS = 40_000
 MAX_JOINT_CELLS = 2**17
 MAX_JOINT_FINDINGS = 16
 AGREEMENT = 0.01
 """How far a finding's own rates may lie from its joint counts: enough for rounding."""
 
 
-class Draft(NamedTuple):
-    """A finding whose figures may still come from a group."""
-
-    name: str
-    field: Field
-    evidence: Evidence | None
-    hypotheses: Sequence[str]
-    """What its figures are for: the case's own, or the states of what it is given."""
-    result: Field | None
-    options: Mapping[str, Any]
-    is_broken: bool
-
-    def item(self, evidence: Evidence | None = None) -> Item:
-        evidence = evidence or self.evidence
-        if self.is_broken:
-            raise Unreadable
-        if evidence is None:
-            hint = "give it lr, or sensitivity and specificity, or another kind of figure"
-            raise self.field.report("this finding has no figures", hint)
-        item = Item(self.name, evidence, () if evidence.takes_result else ONCE, **self.options)
-        if self.result and (evidence.takes_result or not self.result.is_blank):
-            seen = self.result.check(read_observation, evidence, self.result.value, item.repeats)
-            item = item._replace(observation=seen)
-        return item._replace(observation=()) if item.omitted else item
-
-
-def with_findings(model: CaseModel, keys: Keys, drafts: Mapping[str, Draft]) -> CaseModel:
-    sources = _read_sources(drafts, keys.get("together"))
-    uncertain = [i for source in sources for i in source.members if not i.evidence.is_exact]
-    if sum(len(drafts[item.name].hypotheses) for item in uncertain) > MAX_UNCERTAIN_INPUTS:
-        what = f"uncertain findings times hypotheses is over the limit of {MAX_UNCERTAIN_INPUTS:,}"
-        raise keys["findings"].report(what, "give the best-studied findings as plain figures")
-    return replace(model, sources=sources, lines={n: d.field.line for n, d in drafts.items()})
-
-
-def _read_sources(drafts: Mapping[str, Draft], together: Field | None) -> list[EvidenceSource]:
-    grouped: set[str] = set()
-    groups = together and attempt(together.items, "together: [{findings: [a, b], counts: ...}]")
-    sources = [attempt(_group, group, drafts, grouped) for group in groups or ()]
-    # A group that could not be read may be what should have given a finding its figures.
-    excused = None in sources or (together is not None and groups is None)
-    free = [
-        attempt(draft.item)
-        for name, draft in drafts.items()
-        if name not in grouped and (draft.evidence or not excused)
-    ]
-    items = [item for item in free if item]
-    taken = {fold(name) for name in grouped}
-    linked = {fold(item.name) for item in items if item.given}
-    for item in items:
-        if fold(item.origin) in linked:
-            raise drafts[item.name].field.report(
-                f"shares has no meaning in a chain, and {fmt.named(item.origin)} is in one",
-                "make this finding given the event that they share",
-            )
-        if fold(item.origin) in taken:
-            drafts[item.name].field.report(
-                f"{item.origin} is already in a together group, and can be in only one group",
-                "add this finding to that group's joint counts",
-            )
-    order = {name: at for at, name in enumerate(drafts)}
-    found = [*filter(None, sources), *_by_origin(items)]
-    return sorted(found, key=lambda source: min(order[item.name] for item in source.members))
-
-
-def _by_origin(items: Sequence[Item]) -> list[EvidenceSource]:
-    """Group by origin. An origin that names a finding takes that finding in too."""
-    origins = {fold(item.origin) for item in items if item.origin}
-    named = (item for item in items if item.origin and fold(item.name) in origins)
-    root = joined((fold(item.name), fold(item.origin)) for item in named)
-    alone: list[EvidenceSource] = []
-    members: dict[str, list[Item]] = {}
-    for item in items:
-        if (key := fold(item.origin or item.name)) in origins:
-            members.setdefault(root(key), []).append(item)
-        else:
-            alone.append(Shared([item]))
-    return alone + [
-        Shared(group, next(item.origin for item in group if item.origin))
-        for group in members.values()
-    ]
+def read_groups(
+    together: Field, drafts: Mapping[str, Draft], grouped: set[str]
+) -> list[EvidenceSource | None]:
+    """None stands for what could not be read. `grouped` gains the name of each member."""
+    groups = attempt(together.items, "together: [{findings: [a, b], counts: ...}]")
+    return [None] if groups is None else [attempt(_group, g, drafts, grouped) for g in groups]
 
 
 def _group(field: Field, drafts: Mapping[str, Draft], grouped: set[str]) -> EvidenceSource:
@@ -145,24 +65,21 @@ def _group(field: Field, drafts: Mapping[str, Draft], grouped: set[str]) -> Evid
     members = every(member, keys["findings"].items("[first, second]"))
     if not 2 <= len(members) <= MAX_JOINT_FINDINGS:
         raise keys["findings"].report(f"a group needs from 2 to {MAX_JOINT_FINDINGS} findings")
-    hypotheses = members[0].hypotheses
-    if len(givens := {draft.options.get("given") for draft in members}) > 1 or any(
-        len(given or ()) > 1 for given in givens
-    ):
+    given, *others = {draft.options.get("given", ()) for draft in members}
+    if others or len(given) > 1:
         raise keys["findings"].report(
             "the findings of a group must all speak of one and the same thing",
             "give each the same given",
         )
     if "counts" in keys:
-        return _joint_counts(keys["counts"], members, hypotheses)
+        return _joint_counts(keys["counts"], members)
     if "additive" in keys:
-        return read_additive(keys["additive"], every(Draft.item, members), hypotheses)
-    return _correlated(keys["correlation"], members, hypotheses)
+        return read_additive(keys["additive"], every(Draft.item, members), members[0].hypotheses)
+    return _correlated(keys["correlation"], members)
 
 
-def _correlated(
-    field: Field, members: Sequence[Draft], hypotheses: Sequence[str]
-) -> EvidenceSource:
+def _correlated(field: Field, members: Sequence[Draft]) -> EvidenceSource:
+    hypotheses = members[0].hypotheses
     cells = field.per(hypotheses) if isinstance(field.value, Mapping) else [field] * len(hypotheses)
     values = np.array(read_each(cells, parse_number))
     if np.abs(values).max() > 1:
@@ -180,10 +97,8 @@ def _correlated(
     return group
 
 
-def _joint_counts(
-    field: Field, members: Sequence[Draft], hypotheses: Sequence[str]
-) -> EvidenceSource:
-    size = len(members)
+def _joint_counts(field: Field, members: Sequence[Draft]) -> EvidenceSource:
+    size, hypotheses = len(members), members[0].hypotheses
 
     def split(row: Field) -> tuple[list[Field], list[float]]:
         cells = row.items("[positive, negative, 29, 46]")
@@ -210,9 +125,7 @@ def _joint_counts(
             row.report("this combination of results is listed twice", "merge the two rows")
         listed.add(cell)
         counts[cell] = numbers
-    items = every(
-        lambda at: _member(members[at], counts, at, columns[at][0], hypotheses), range(size)
-    )
+    items = every(lambda at: _member(members[at], counts, at, columns[at][0]), range(size))
     return JointCounts(items, counts, hypotheses)
 
 
@@ -251,14 +164,8 @@ def _outcome_name(cell: Field) -> str:
     return text
 
 
-def _member(
-    draft: Draft,
-    counts: Floats,
-    axis: int,
-    outcomes: Sequence[str],
-    hypotheses: Sequence[str],
-) -> Item:
-    evidence = margin(counts, [axis], hypotheses, outcomes)
+def _member(draft: Draft, counts: Floats, axis: int, outcomes: Sequence[str]) -> Item:
+    evidence = margin(counts, [axis], draft.hypotheses, outcomes)
     if isinstance(draft.evidence, Discrete):
         own = draft.evidence.raw if isinstance(draft.evidence, Tabulated) else draft.evidence.table
         stated, found = np.exp(own), np.exp(evidence.raw)
@@ -267,7 +174,7 @@ def _member(
             raise draft.field.report(
                 f"the joint counts contradict the figures of {fmt.named(draft.name)}: they give "
                 f"{outcomes[outcome]} a chance of {fmt.percent(found[outcome, at], 3)} under "
-                f"{hypotheses[at]}, not {fmt.percent(stated[outcome, at], 3)}",
+                f"{draft.hypotheses[at]}, not {fmt.percent(stated[outcome, at], 3)}",
                 "keep only its result, since the counts define it",
             )
     return draft.item(evidence)
