@@ -20,7 +20,6 @@ from deciban.case.model.aim import aim_readers
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.prior import read_prior
 from deciban.case.model.verbal import read_scale
-from deciban.case.model.written import as_weighed
 from deciban.case.weighing import Weighing
 from deciban.core.errors import DecibanError
 from deciban.core.files import PathLike
@@ -229,7 +228,7 @@ class Case:
     ) -> "ScoredCase":
         from deciban.case.many import ScoredCase
 
-        case = self._reread(**as_weighed(self.weigh(results))) if results else self
+        case = self._reread(**self.weigh(results).as_written()) if results else self
         return ScoredCase(case.model, table, reading, ledger=ledger, prefix=prefix)
 
     def vary(self, vary: str = "all", results: Results | None = None) -> "Variation":

@@ -101,7 +101,7 @@ class Additive(EvidenceSource):
         """The weight of these members' results, which have a row for each member."""
         if len(items) == 1:
             return _own_weights(items[0], values[0])
-        return self._sum(items, values).clip(*self.bounds)
+        return np.asarray(self._sum(items, values).clip(*self.bounds))
 
     def _sum(self, items: Sequence[Item], values: Floats) -> Floats:
         if len(items) < len(self.members):

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from deciban.case.dependence.declared import Draft, with_findings
+from deciban.case.dependence.declared import Draft
 from deciban.case.dependence.events import Events
+from deciban.case.dependence.grouping import with_findings
 from deciban.case.dependence.links import Links, read_links
 from deciban.case.dependence.shared import Shared
 from deciban.case.inputs import ASK

@@ -1,25 +1,18 @@
-"""Findings and events as they are written, and sorting them into independent sources."""
+"""A finding or an event as it is written, and what has been read of it so far."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
-from deciban.case.dependence.shared import Shared
 from deciban.case.inputs import parse_cost
-from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item, read_observation
-from deciban.case.model.sources import EvidenceSource, in_order
-from deciban.case.network.graph import MAX_STATES, joined
-from deciban.core import formatting as fmt
+from deciban.case.network.graph import MAX_STATES
 from deciban.core.errors import DecibanError
 from deciban.core.names import fold
 from deciban.core.notation import parse_binary, parse_chance
 from deciban.evidence.conditional import YES_NO
-from deciban.evidence.cursor import Field, Keys, Unreadable, attempt, every, is_blank, is_collection
+from deciban.evidence.cursor import Field, Unreadable, attempt, every, is_blank, is_collection
 from deciban.evidence.kinds import FIGURE_KEYS, read_evidence
 from deciban.evidence.likelihoods import ONCE, Evidence
-
-MAX_UNCERTAIN_INPUTS = 40_000
 
 
 class Draft(NamedTuple):
@@ -101,59 +94,6 @@ def declare(
     return Draft(name, field, keys, options, has_unknown_key)
 
 
-def with_findings(model: CaseModel, keys: Keys, drafts: Mapping[str, Draft]) -> CaseModel:
-    sources = in_order(_read_sources(drafts, keys.get("together")), drafts)
-    uncertain = [i for source in sources for i in source.members if not i.evidence.is_exact]
-    if sum(len(drafts[item.name].hypotheses) for item in uncertain) > MAX_UNCERTAIN_INPUTS:
-        what = f"uncertain findings times hypotheses is over the limit of {MAX_UNCERTAIN_INPUTS:,}"
-        raise keys["findings"].report(what, "give the best-studied findings as plain figures")
-    return replace(model, sources=sources, lines={n: d.field.line for n, d in drafts.items()})
-
-
-def _read_sources(drafts: Mapping[str, Draft], together: Field | None) -> list[EvidenceSource]:
-    grouped: set[str] = set()
-    sources: list[EvidenceSource | None] = []
-    if together:
-        from deciban.case.dependence.together import read_groups
-
-        sources = read_groups(together, drafts, grouped)
-    # A group that could not be read may be what should have given a finding its figures.
-    free = (d for d in drafts.values() if d.name not in grouped and (d.evidence or all(sources)))
-    items = [item for draft in free if (item := attempt(draft.item))]
-    taken = {fold(name) for name in grouped}
-    linked = {fold(item.name) for item in items if item.given}
-    for item in [item for item in items if item.origin]:
-        if fold(item.origin) in linked:
-            raise drafts[item.name].field.report(
-                f"shares has no meaning in a chain, and {fmt.named(item.origin)} is in one",
-                "make this finding given the event that they share",
-            )
-        if fold(item.origin) in taken:
-            drafts[item.name].field.report(
-                f"{item.origin} is already in a together group, and can be in only one group",
-                "add this finding to that group's joint counts",
-            )
-    return [*filter(None, sources), *_by_origin(items)]
-
-
-def _by_origin(items: Sequence[Item]) -> list[EvidenceSource]:
-    """Group by origin. An origin that names a finding takes that finding in too."""
-    origins = {fold(item.origin) for item in items if item.origin}
-    named = (item for item in items if item.origin and fold(item.name) in origins)
-    root = joined((fold(item.name), fold(item.origin)) for item in named)
-    alone: list[EvidenceSource] = []
-    members: dict[str, list[Item]] = {}
-    for item in items:
-        if origins and (key := fold(item.origin or item.name)) in origins:
-            members.setdefault(root(key), []).append(item)
-        else:
-            alone.append(Shared([item]))
-    return alone + [
-        Shared(group, next(item.origin for item in group if item.origin))
-        for group in members.values()
-    ]
-
-
 def _has_blank(value: Any) -> bool:
     if not is_collection(value):
         return is_blank(value)
@@ -167,7 +107,7 @@ def read_temper(field: Field) -> float:
         raise field.report("temper must be from 0 to 1", "0.5 halves the weight") from None
 
 
-def _repeats(field: Field) -> bool:
+def read_repeats(field: Field) -> bool:
     if fold(field.text()) != "independent":
         raise field.report("repeats can only be independent", "list dependent repeats separately")
     return True
@@ -181,7 +121,7 @@ def _origin(field: Field) -> str:
 
 _OPTIONS: dict[str, tuple[str, Callable[[Field], Any]]] = {
     "temper": ("temper", read_temper),
-    "repeats": ("repeats", _repeats),
+    "repeats": ("repeats", read_repeats),
     "omit": ("omitted", lambda field: field.read(parse_binary)),
     "cost": ("cost", lambda field: field.read(parse_cost)),
     "shares": ("origin", _origin),

@@ -6,7 +6,7 @@ from typing import Any
 
 from deciban import __version__
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.written import PARTS, as_weighed
+from deciban.case.model.schema import PARTS
 from deciban.core.names import find_name, list_names
 from deciban.core.words import Words
 from deciban.evidence.written import case_text
@@ -23,7 +23,7 @@ def with_record(document: Document, weighing: CaseBalance, *settings: Words) -> 
 
 
 def _appendix(weighing: CaseBalance, settings: Sequence[Words]) -> Appendix:
-    written = as_weighed(weighing)
+    written = weighing.as_written()
     rebuild: str = (
         f"Made with deciban {__version__}. The text below is the whole case, with its results. "
         "Saved as a case file, it gives the same figures"

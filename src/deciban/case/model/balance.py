@@ -4,21 +4,23 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from deciban.case.model.aim import Losses
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item, Seen, joint_name
+from deciban.case.model.schema import PARTS
 from deciban.case.model.sources import EvidenceSource
 from deciban.case.model.uncertainty import Uncertainty, propagate
 from deciban.case.network.graph import HYPOTHESIS
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError, located
-from deciban.core.names import list_names
+from deciban.core.names import list_names, match_name
 from deciban.core.notation import read_binary
 from deciban.core.scale import Floats
+from deciban.evidence.cursor import plain, usual_key
 from deciban.evidence.kinds.measurement import Measurement
 from deciban.evidence.likelihoods import Observation
 from deciban.ledger.balance import Balance, Entry
@@ -234,8 +236,26 @@ class CaseBalance(Balance):
                     )
             yield joint_name(items), rest
 
+    def as_written(self) -> dict[str, Any]:
+        """The case as it was written, holding also the results that were given beside it."""
+        written, items = dict(self.model.written), self.model.items
+        results = {match_name(str(name), items, "finding"): r for name, r in self.results.items()}
+        for part in written.keys() & PARTS:
+            written[part] = {name.strip(): _keys(keys) for name, keys in written[part].items()}
+            for name in results.keys() & written[part].keys():
+                written[part][name].pop("result", None)
+                if self.seen[name]:
+                    written[part][name]["result"] = plain(results[name])
+        return written
+
     def refusal(self, what: str, hint: str, item: Item) -> DecibanError:
         """An error that points to where the finding is written."""
         field = f"{'events' if item.is_event else 'findings'}.{item.name}"
         line = self.model.lines[item.name]
         return DecibanError(what, hint=hint, file=self.model.file, line=line, field=field)
+
+
+def _keys(written: Any) -> dict[str, Any]:
+    """With each key in its usual spelling."""
+    pairs = () if is_blank(written) else written.items()
+    return {usual_key(key): value for key, value in pairs if value is not None}

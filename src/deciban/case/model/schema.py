@@ -8,6 +8,9 @@ from deciban.evidence.kinds import FIGURE_KEYS
 
 Schema = dict[str, Any]
 
+PARTS = ("events", "findings")
+"""The keys of a case that hold named things, each of which may have a result."""
+
 _TYPES = ["string", "number", "boolean"]
 
 

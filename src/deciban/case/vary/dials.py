@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from deciban.case.loading import read_model
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.written import PARTS, as_weighed
+from deciban.case.model.schema import PARTS
 from deciban.case.vary.scales import AMOUNT, CHANCE, COUNT, SCALES, Ends, Scale
 from deciban.core.errors import DecibanError
 from deciban.core.formatting import named
@@ -68,7 +68,7 @@ class Dial(NamedTuple):
 
 def dials(weighing: CaseBalance, *, derived_prior: bool = False) -> list[Dial]:
     """With `derived_prior`, a prior that follows from events can be overruled too."""
-    case = as_weighed(weighing)
+    case = weighing.as_written()
     for part in case.keys() & PARTS:
         case[part] = {name: _as_rates(keys) for name, keys in case[part].items()}
     found = [*_priors(weighing, case)]

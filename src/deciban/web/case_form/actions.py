@@ -9,7 +9,6 @@ from deciban.core.names import list_names
 from deciban.evidence.conditional import YES_NO
 from deciban.evidence.likelihoods import BINARY
 from deciban.web.case_form import origins, shape
-from deciban.web.case_form.size import check_size
 from deciban.web.fields import Fields
 
 EMPTY_CASE = "hypotheses: [present, absent]\n"
@@ -36,7 +35,7 @@ def act(fields: Fields, verb: str, where: str, key: str = "") -> str | None:
 
 
 def remove_item(fields: Fields, where: str, key: str) -> None:
-    items = [*fields.listed("events"), *fields.listed("findings")]
+    items = shape.items(fields)
     children = [fields[f"{item}.name"] for item in items if key in shape.parents(fields, item)]
     if children or key == fields["ask"]:
         why = f"{list_names(map(named, children))} would have nothing to depend on"
@@ -50,7 +49,7 @@ def complete(fields: Fields) -> None:
     origins.drop_unused(fields)
     if len(fields.listed("hypotheses")) > 2 and not fields["prior"]:
         fields["prior.each"] = "yes"
-    for key in [*fields.listed("events"), *fields.listed("findings")]:
+    for key in shape.items(fields):
         if shape.kind_of(fields, key).result == "outcome" and not shape.states(fields, key):
             for name in YES_NO if shape.is_conditional(fields, key) else ("high", "low"):
                 fields.add(shape.outcomes_of(fields, key), {"name": name})
@@ -60,7 +59,7 @@ def complete(fields: Fields) -> None:
         if fields[f"{key}.kind"] == "counts" and not fields[f"{key}.rows"]:
             for results in product(BINARY, repeat=min(len(members), 4)):
                 fields.add(f"{key}.rows", dict(zip(members, results, strict=False)))
-    check_size(fields)
+    shape.check_size(fields)
 
 
 def _move_results(fields: Fields, key: str) -> None:

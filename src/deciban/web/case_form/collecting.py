@@ -11,15 +11,14 @@ from deciban.evidence.conditional import YES_NO
 from deciban.evidence.declaration import Key
 from deciban.evidence.written import Tagged
 from deciban.web.case_form import shape
-from deciban.web.case_form.size import check_size
 from deciban.web.fields import NO_VALUE, Fields
 
 Data = dict[str, Any]
 
 
-def case_data(fields: Fields) -> Data:
-    check_size(fields)
-    return _Writer(fields).case()
+def case_data(fields: Fields, tagged: Callable[[str, str], str] = Tagged) -> Data:
+    shape.check_size(fields)
+    return _Writer(fields, tagged).case()
 
 
 def figures_by_finding(fields: Fields) -> Data:
@@ -35,9 +34,8 @@ def figures_by_finding(fields: Fields) -> Data:
 
 def weigh_form(fields: Fields) -> Weighing:
     """Each mistake is given the name of its field in the form."""
-    check_size(fields)
     # Tags take time, and only a mistake needs them.
-    data = _Writer(fields, lambda text, _: text).case()
+    data = case_data(fields, lambda text, _: text)
     try:
         return load_case(data).weigh()
     except DecibanError as error:

@@ -8,7 +8,7 @@ from itertools import count
 from typing import Any
 
 from deciban.case import parse_case
-from deciban.case.dependence.declared import Draft
+from deciban.case.dependence.declared import Draft, read_repeats
 from deciban.case.dependence.links import read_links
 from deciban.case.loading import DEFAULT_HYPOTHESES
 from deciban.case.model.schema import CASE_KEYS, EVENT_KEYS, FINDING_KEYS, GROUP_KEYS
@@ -17,16 +17,13 @@ from deciban.core.errors import DecibanError, located
 from deciban.core.names import find_name, fold, match_name
 from deciban.core.notation import parse_binary
 from deciban.evidence.conditional import YES_NO
-from deciban.evidence.cursor import Field, attempt, plain
+from deciban.evidence.cursor import Field, Keys, attempt, plain
 from deciban.evidence.declaration import Key
 from deciban.evidence.kinds import kinds_with
 from deciban.evidence.written import Null, parse_text
 from deciban.web import limits
 from deciban.web.case_form import shape
-from deciban.web.case_form.size import check_size
 from deciban.web.fields import Fields
-
-Keys = Mapping[str, Field]
 
 
 def read_form(text: str, name: str | None = None, prefix: str = "") -> Fields:
@@ -41,7 +38,7 @@ def read_form(text: str, name: str | None = None, prefix: str = "") -> Fields:
         if problems:
             parse_case(text)  # It explains a file's mistakes best, and finds all of them.
             raise DecibanError.of(problems)
-        check_size(reader.fields)
+        shape.check_size(reader.fields)
         return reader.fields
 
 
@@ -78,7 +75,7 @@ class _Reader:
     def add(self, where: str, name: str = "") -> str:
         number = next(self._numbers)
         if number > limits.MAX_CASE_VALUES:
-            check_size(self.fields)
+            shape.check_size(self.fields)
         return self.fields.add(where, {"name": _one_line(name)}, f"{self._prefix}n{number}")
 
     def texts(self, prefix: str, keys: Keys, names: Sequence[str]) -> None:
@@ -174,9 +171,7 @@ class _Reader:
             known = self.fields.names("origins") | self.fields.names("findings")
             found = find_name(origin, known)
             self.fields[f"{key}.origin"] = known[found] if found else self.add("origins", origin)
-        if (repeats := _text(keys.get("repeats"))).lower() not in ("", "independent"):
-            raise keys["repeats"].report("repeats can only be independent")
-        self.flag(f"{key}.repeats", repeats)
+        self.flag(f"{key}.repeats", _text(keys.get("repeats")) and read_repeats(keys["repeats"]))
         if "result" in keys:
             self.result(key, keys["result"])
 

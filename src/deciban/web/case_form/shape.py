@@ -1,13 +1,16 @@
-"""What the form's fields say of its shape: the kinds of its parts, their states and their links."""
+"""What the form's fields say of its shape: the kinds of its parts, their states, links and size."""
 
+import math
 from itertools import product
 
 from deciban.case.network.graph import HYPOTHESIS
+from deciban.core.errors import DecibanError
 from deciban.core.notation import read_binary
 from deciban.evidence.conditional import FORMS
 from deciban.evidence.declaration import FindingKind
 from deciban.evidence.kinds import KINDS
 from deciban.evidence.likelihoods import BINARY
+from deciban.web import limits
 from deciban.web.fields import Fields
 
 OPTIONS = ("temper", "cost", "cite", "studied_in")
@@ -47,6 +50,10 @@ def is_blank(fields: Fields, finding: str) -> bool:
     return not any(text for name, text in fields.items() if name.startswith(places))
 
 
+def items(fields: Fields) -> list[str]:
+    return [*fields.listed("events"), *fields.listed("findings")]
+
+
 def tests(fields: Fields) -> list[str]:
     """The findings that take a result."""
     return [key for key in fields.listed("findings") if kind_of(fields, key).result]
@@ -71,8 +78,7 @@ def states(fields: Fields, item: str) -> list[str]:
 
 def variables(fields: Fields) -> list[str]:
     """All that another part can depend on, or that can be asked of."""
-    items = [HYPOTHESIS, *fields.listed("events"), *fields.listed("findings")]
-    return [item for item in items if states(fields, item)]
+    return [item for item in (HYPOTHESIS, *items(fields)) if states(fields, item)]
 
 
 def question(fields: Fields) -> str:
@@ -149,3 +155,28 @@ def binary_results(fields: Fields, finding: str) -> list[tuple[str, str]] | None
         (result if answer is False else "negative", "Negative"),
         ("", "Not done"),
     ]
+
+
+def check_size(fields: Fields) -> None:
+    """Refuse a case that is larger than the page takes."""
+    _check(len(fields.listed("hypotheses")), limits.MAX_HYPOTHESES, "hypotheses")
+    _check(len(items(fields)), limits.MAX_FINDINGS, "findings and events")
+    across = len(asked_states(fields))
+    values = sum(_values(fields, item) for item in items(fields))
+    values += across * len(fields.listed("losses")) + len(fields.listed("verbal_scale"))
+    for key in fields.listed("together"):
+        members, rows = (len(fields.listed(f"{key}.{name}")) for name in ("members", "rows"))
+        values += (rows + 1) * (members + across)
+    _check(values, limits.MAX_CASE_VALUES, "figures")
+
+
+def _values(fields: Fields, item: str) -> int:
+    sizes = [len(states(fields, parent)) for parent in parents(fields, item)]
+    rows = sum(sizes) if fields[f"{item}.kind"] == "causes" else math.prod(sizes)
+    return rows * max(len(states(fields, item)), 1) + len(fields.listed(f"{item}.results"))
+
+
+def _check(size: int, limit: int, noun: str) -> None:
+    if size > limit:
+        what = f"the case is over this page's limit of {limit:,} {noun}"
+        raise DecibanError(what, hint=limits.TOO_LARGE_HINT)

@@ -15,7 +15,6 @@ from deciban.report import Document, Note
 from deciban.web.case_form import actions, file_text, joining, origins, shape
 from deciban.web.case_form.collecting import case_data, weigh_form
 from deciban.web.case_form.opening import read_form
-from deciban.web.case_form.size import check_size
 from deciban.web.controls import (
     Button,
     Choice,
@@ -74,7 +73,7 @@ class CaseView(View):
             fields.replace(other)
             focus = "question" if action.words == ["new"] else None
         else:
-            check_size(fields)
+            shape.check_size(fields)
             focus = _edit(fields, action)
         actions.complete(fields)
         return focus
