@@ -105,7 +105,7 @@ class Additive(EvidenceSource):
 
     def _sum(self, items: Sequence[Item], values: Floats) -> Floats:
         if len(items) < len(self.members):
-            return self._discounts(items) @ np.array([*map(_own_weights, items, values)])
+            return np.asarray(self._discounts(items) @ [*map(_own_weights, items, values)])
         return np.asarray(self.base.nats[0] + np.sum([*map(Points.at, self.terms, values)], axis=0))
 
     def _discounts(self, items: Sequence[Item]) -> Floats:

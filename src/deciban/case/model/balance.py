@@ -20,7 +20,7 @@ from deciban.core.errors import DecibanError, located
 from deciban.core.names import list_names, match_name
 from deciban.core.notation import read_binary
 from deciban.core.scale import Floats
-from deciban.evidence.cursor import plain, usual_key
+from deciban.evidence.cursor import is_blank, plain, usual_key
 from deciban.evidence.kinds.measurement import Measurement
 from deciban.evidence.likelihoods import Observation
 from deciban.ledger.balance import Balance, Entry
