@@ -117,7 +117,13 @@ class ScorecardClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # 
         """Each term's decibans in each row of `X`, for every class but the reference in turn."""
 
         def weights(scorer: Scorer, codes: list[Integers]) -> Floats:
-            return np.vstack([scorer.lines(codes, at)[1:] for at in scorer.others])
+            return np.array(
+                [
+                    table[code, at]
+                    for at in scorer.others
+                    for table, code in zip(scorer.weights, codes, strict=True)
+                ]
+            )
 
         return self._by_batch(X, weights)
 

@@ -165,3 +165,10 @@ def test_the_command_and_its_figures(card, cli):
     assert cli("audit m.json t.csv --drift-only --json").json()["cllr"] is None
     for line in ("audit t.csv", "audit m.json t.csv --db fever", "audit t.csv m.json"):
         assert cli(line).code == 2
+
+
+def test_the_fitted_cases_are_no_validation(ward_card, past_cases, draw_cases):
+    again, other = audit(ward_card, past_cases.reverse()), audit(ward_card, draw_cases(3000, 1))
+    assert "validate nothing" in again.describe().sentence
+    assert "not been validated" in again.model_report().describe().sentence
+    assert not other.to_dict()["is_of_fitted_cases"]

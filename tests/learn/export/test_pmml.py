@@ -116,6 +116,12 @@ def test_a_value_that_cannot_be_read_gives_no_score(evaluate):
     assert {value for values in found.values() for value in values} == {None}
 
 
+def test_a_percentage_that_is_not_a_fraction_gives_no_score(evaluate):
+    card = model_of(used=["7%", "29%", "85%"])
+    found = evaluate(export_pmml(card), pl.DataFrame({"used": [0.29, 29.0]}))["db"]
+    assert found == [pytest.approx(card.score({"used": "29%"})["db"]), None]
+
+
 def test_awkward_names_and_levels_stay_text(evaluate):
     levels = [
         "<a> & b",

@@ -126,6 +126,13 @@ class Appraisal:
         own = self.score_drift
         return own is not None and (own.has_drifted or own.has_rate_moved)
 
+    @property
+    def is_of_fitted_cases(self) -> bool:
+        """Whether there are as many rows as in the fit, and every class has each bin as it did."""
+        if self.card is None or self.rows != self.card.findings.rows or not self.drift:
+            return False
+        return all(own.psi_within_class < 1e-12 for own in self.drift)
+
     @cached_property
     def chances(self) -> list[ChanceGroup]:
         """Stated against observed, for two classes and whatever states a chance."""

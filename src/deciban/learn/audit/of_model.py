@@ -28,7 +28,7 @@ from deciban.learn.audit.sums import (
 from deciban.learn.model.card import Card
 from deciban.learn.rows.outcomes import OutcomeReader
 from deciban.learn.rows.source import NumberedBatch, RowSource
-from deciban.learn.score.scorer import Scorer
+from deciban.learn.score.scorer import Scorer, TermSum
 
 MOST_BINS_BY_SEGMENT = 10_000
 
@@ -114,9 +114,9 @@ class _ModelAudit:
                 bins = sum_by(cells, count, (term.bins.size + 1) * (classes + 1))
                 arrays["bins", term.name] = bins.reshape(-1, classes + 1)
         points = {}
-        if scorer.points:
+        if whole := scorer.points:
             risks = np.zeros_like(weights)
-            risks[at] = scorer.points.line.direction * scorer.total_points(codes)
+            risks[at] = whole.line.direction * TermSum.of(whole.by_code, whole.start)(codes)
             points = class_spreads(risks, label, count, self.ranks, most)
         spreads = class_spreads(weights, label, count, self.ranks, most)
         return AuditSums(len(label), left_out(truth=label == classes), spreads, points, arrays)

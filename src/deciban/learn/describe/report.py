@@ -63,7 +63,9 @@ def model_report(card: Card, digest: str, later: Appraisal | None = None) -> Doc
     ]
     title = f"Model report: a scorecard for {card.target}"
     sentence = model.summary(card)
-    if later and later.comparisons:
+    if later and later.is_of_fitted_cases:
+        sentence += " It has not been validated: the audit was of the fitted cases."
+    elif later and later.comparisons:
         claims = "chances" if len(later.cases) == 2 else "weights"
         sentence += (
             f" In validation, the AUC is {later.auc:.3f} (Gini {later.gini:.3f}), and the "

@@ -8,6 +8,7 @@ from unicodedata import combining
 
 from deciban.learn.model.bins import LevelBins
 from deciban.learn.model.spelling import plain_letters
+from deciban.tables import Convention
 
 # |x|·STEP + LEAST_STEP, added to x or taken from it, rounds to the next float. That is how a limit
 # such as <0.1 ranks.
@@ -16,6 +17,13 @@ STEP, LEAST_STEP = 2**-53 * (1 + 2**-52), 5e-324
 
 def ascii_lower(text: str) -> str:
     return text.translate(str.maketrans(ascii_uppercase, ascii_lowercase))
+
+
+def largest_fraction(written: Convention) -> float | None:
+    """In a column of percentages, a bare number beyond this has only lost its sign."""
+    if written.unit != "%" or not written.span:
+        return None
+    return max(1.0, *(2 * abs(end) for end in written.span))
 
 
 class Respelling(NamedTuple):

@@ -1,7 +1,7 @@
 """Scoring rows: look up each term's weight, and add."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -24,6 +24,25 @@ from deciban.tables.scored import ledger_names, score_names
 Added: TypeAlias = Floats | Integers | pl.Series
 
 
+class TermSum(NamedTuple):
+    """A constant, and an entry for each of some terms. Python, SQL and PMML all add these up."""
+
+    start: float
+    """An int where the sum is whole."""
+    tables: Mapping[int, Floats | Integers]
+    """By the term's place, and then by code."""
+
+    @classmethod
+    def of(cls, tables: Iterable[Floats | Integers], start: float = 0.0) -> Self:
+        return cls(start, dict(enumerate(tables)))
+
+    def __call__(self, codes: Sequence[Integers]) -> Floats | Integers:
+        total = np.full(len(codes[0]), self.start)
+        for at, table in self.tables.items():
+            total += table.take(codes[at])
+        return total
+
+
 class Scorer:
     """A scorecard with its prior and tempering settled."""
 
@@ -37,7 +56,7 @@ class Scorer:
         allow_unseen: bool = False,
     ) -> None:
         self.temper = TEMPER.read(temper)
-        self.card, self.ledger, self.prior_db = card, ledger, card.prior_db
+        self.card, self.prior_db = card, card.prior_db
         self.others = [at for at in range(len(card.classes)) if at != card.reference_index]
         # For each term, by code and class: its line, and its part of the overlap line.
         self.weights = [self.temper * term.db_by_code for term in card.terms]
@@ -55,21 +74,29 @@ class Scorer:
         if wanted := REASONS.read(reasons):
             totals = [table[card.positive_index] for table in self.totals]
             self.reasons = Reasons(card, totals, self.points, wanted)
-        self.types = {prefix + name: own for name, own in self._types(wanted).items()}
+        # After the chances and the weight, each added column is a sum, or with None a reason.
+        further: dict[str, TermSum | None] = {}
+        if self.points:
+            further["points"] = TermSum.of(self.points.by_code, self.points.start)
+        further |= dict.fromkeys(f"reason_{at + 1}" for at in range(wanted))
+        further |= self._ledger() if ledger else {}
+        self.further = list(further.values())
+        types: dict[str, type] = dict.fromkeys(score_names(card.classes), float)
+        types |= {name: type(own.start) if own else str for name, own in further.items()}
+        self.types = {prefix + name: own for name, own in types.items()}
         self.names = list(self.types)
 
-    def _types(self, reasons: int) -> dict[str, type]:
-        """The added columns, in order."""
-        terms = [term.name for term in self.card.terms]
-        types: dict[str, type] = dict.fromkeys(score_names(self.card.classes), float)
-        if self.points:
-            types["points"] = int
-        types |= {f"reason_{at + 1}": str for at in range(reasons)}
-        if self.ledger:
-            types |= dict.fromkeys(ledger_names(terms), float)
-        if self.ledger and self.points:
-            types |= {f"points_{name}": int for name in terms}
-        return types
+    def _ledger(self) -> dict[str, TermSum]:
+        at, names = self.card.positive_index, [term.name for term in self.card.terms]
+        lines = [
+            TermSum(float(self.prior_db[at]), {}),
+            TermSum.of(own[:, at] for own in self.overlaps),
+        ]
+        lines += [TermSum(0.0, {k: own[:, at]}) for k, own in enumerate(self.weights)]
+        sums = dict(zip(ledger_names(names), lines, strict=True))
+        for k, own in enumerate(self.points.by_code if self.points else []):
+            sums[f"points_{names[k]}"] = TermSum(0, {k: own})
+        return sums
 
     def check(self, columns: Sequence[str]) -> list[str]:
         """The table's name for each column of the model. Refuses one that lacks any."""
@@ -117,33 +144,10 @@ class Scorer:
         """Each class's probability: (classes, rows)."""
         return softmax((weight_db + self.prior_db[:, None]) / DB_PER_NAT)
 
-    def lines(self, codes: Sequence[Integers], at: int) -> list[Floats]:
-        """One class's overlap line, then its line for each term."""
-        overlap = np.zeros(len(codes[0]))
-        for table, code in zip(self.overlaps, codes, strict=True):
-            overlap += table[:, at].take(code)
-        return [overlap, *(w[:, at].take(c) for w, c in zip(self.weights, codes, strict=True))]
-
-    def point_lines(self, codes: Sequence[Integers]) -> Iterator[Integers]:
-        """Each term's whole points, if the card has a scale."""
-        tables = self.points.by_code if self.points else []
-        return (table.take(code) for table, code in zip(tables, codes, strict=False))
-
-    def total_points(self, codes: Sequence[Integers]) -> Integers:
-        total = np.full(len(codes[0]), self.points.start if self.points else 0)
-        for line in self.point_lines(codes):
-            total += line
-        return total
-
     def added(self, codes: Sequence[Integers]) -> dict[str, Added]:
         at, weight_db = self.card.positive_index, self.weight_db(codes)
+        reasons = iter(self.reasons(codes) if self.reasons else [])
         added: list[Added] = [*self.chances(weight_db)]
         added += [weight_db[at] + self.prior_db[at], weight_db[at]]
-        if self.points:
-            added.append(self.total_points(codes))
-        if self.reasons:
-            added += self.reasons(codes)
-        if self.ledger:
-            added += [np.full(len(codes[0]), self.prior_db[at]), *self.lines(codes, at)]
-            added += self.point_lines(codes)
+        added += [own(codes) if own else next(reasons) for own in self.further]
         return dict(zip(self.names, added, strict=True))

@@ -15,7 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.core.scale import DB_PER_NAT, Z95, log
+from deciban.core.scale import DB_PER_NAT, Z95, expit, log
 from deciban.learn.audit.measures.drift import Change
 from deciban.learn.audit.measures.spread import WeightSpread, ranked, shared_cells
 from deciban.stats.estimate import Estimate
@@ -191,8 +191,7 @@ class ClassComparison:
         ]
 
     def _chances(self, prior_db: float, temper: float = 1) -> Floats:
-        nats = temper * self.cases.scores + prior_db / DB_PER_NAT
-        return np.asarray((1 + np.tanh(nats / 2)) / 2)
+        return np.asarray(expit(temper * self.cases.scores + prior_db / DB_PER_NAT))
 
     def mean_chance(self, prior_db: float) -> float:
         return float(self._both @ self._chances(prior_db) / self._both.sum())

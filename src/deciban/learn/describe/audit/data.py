@@ -21,6 +21,7 @@ def data(audit: Appraisal) -> dict[str, Any]:
         **_summary(audit),
         "temper": audit.temper,
         "temper_interval": audit.temper_interval if audit.best_factor.interval else None,
+        "is_of_fitted_cases": audit.is_of_fitted_cases,
         "left_out": dict(audit.left_out),
         "sampling": audit.sampling._asdict(),
         "pairs": pairs if len(pairs) > 1 else [],

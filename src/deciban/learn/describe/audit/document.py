@@ -22,6 +22,8 @@ from deciban.learn.describe.wording import fixed
 from deciban.learn.fit.inputs import INDEPENDENT
 from deciban.report import Block, Document, Note
 
+SAME_CASES = "These are the very cases that it was fitted to, so the figures validate nothing."
+
 
 def describe(audit: Appraisal) -> Document:
     blocks: list[Block] = [tables.measures(audit)] if audit.comparisons else []
@@ -41,6 +43,8 @@ def describe(audit: Appraisal) -> Document:
     if audit.weighed and audit.form != "weights":
         blocks += [tables.as_weights(audit), tables.by_class(audit)]
     sentences = [_verdict(audit), _rates(audit), _score_drift(audit), _column_drift(audit)]
+    if audit.is_of_fitted_cases:
+        sentences.append(SAME_CASES)
     title = f"An audit of {'the model for ' if audit.card else ''}{audit.subject}"
     return Document(
         title, " ".join(filter(None, sentences)), [*blocks, rows_read(audit)], figures(audit)

@@ -15,7 +15,7 @@ from deciban.learn.export.pmml.elements import (
     look_up,
     typed,
 )
-from deciban.learn.export.values import LEAST_STEP, STEP, Respelling
+from deciban.learn.export.values import LEAST_STEP, STEP, Respelling, largest_fraction
 from deciban.learn.model.bins import Bins, LevelBins, NumberBins, PairGrid
 from deciban.learn.model.terms import Term
 from deciban.tables.cells import MISSING_AMONG_NUMBERS
@@ -58,7 +58,10 @@ def column_code(term: Term[Bins], place: int, fields: DerivedFields) -> Expressi
 
     bins, x = term.bins, field(term.name)
     if input_type(term) is float and isinstance(bins, NumberBins):
-        return _blank_if(apply("isMissing", x), bins, _range_code(term.name, bins, float))
+        code = _range_code(term.name, bins, float)
+        if most := largest_fraction(term.written):
+            code = apply("if", apply("lessOrEqual", apply("abs", x), most), code)
+        return _blank_if(apply("isMissing", x), bins, code)
     trimmed = _without(x, f"^{_SPACE}+|{_SPACE}+$")
     if isinstance(bins, LevelBins):
         text = derive("text", str, apply("replace", trimmed, r"^(-?\d+)\.0+$", "$1"))

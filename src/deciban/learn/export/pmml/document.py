@@ -1,6 +1,6 @@
 """The scorer's own tables, as a regression on looked-up weights with the outputs of `score`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from deciban import __version__
@@ -19,7 +19,7 @@ from deciban.learn.export.pmml.elements import (
 )
 from deciban.learn.model.bins import Bins
 from deciban.learn.model.terms import Term
-from deciban.learn.score.scorer import Scorer
+from deciban.learn.score.scorer import Scorer, TermSum
 from deciban.tables.scored import refuse_taken
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
@@ -68,21 +68,20 @@ class _Model:
             fields.add(f"bin_{at}", int, cell_code(self.bins, pair.bins))
             for at, pair in enumerate(self.card.pairs, len(self.bins) + 1)
         ]
-        self.evidence = {
-            at: fields.add(
-                f"evidence_{at + 1}", float, total(self._lines([own[at] for own in scorer.totals]))
-            )
-            for at in scorer.others
-        }
+        self.evidence = {}
+        for at in scorer.others:
+            every = self._sum(TermSum.of(own[at] for own in scorer.totals))
+            self.evidence[at] = fields.add(f"evidence_{at + 1}", float, every)
 
-    def _lines(self, tables: Sequence[Floats | Integers]) -> list[Expression]:
-        """Each term's entry in its table, whose rows carry their labels for a reader."""
-        lines: list[Expression] = []
-        for name, term, table in zip(self.bins, self.card.terms, tables, strict=True):
-            labels, values = self.card.code_labels(term.bins), table.tolist()
-            rows = zip(range(len(values)), values, labels, strict=True)
-            lines.append(look_up(name, rows, type(values[0])))
-        return lines
+    def _sum(self, added: TermSum) -> Expression:
+        lines = [self._entry(at, table) for at, table in added.tables.items()]
+        return total([added.start, *lines] if added.start or not lines else lines)
+
+    def _entry(self, at: int, table: Floats | Integers) -> Element:
+        """The table's rows carry their labels, for a reader."""
+        labels, values = self.card.code_labels(self.card.terms[at].bins), table.tolist()
+        rows = zip(range(len(values)), values, labels, strict=True)
+        return look_up(self.bins[at], rows, type(values[0]))
 
     def element(self, target: str) -> Element:
         inputs = (element("MiningField", name=term.name) for term in self.card.columns)
@@ -125,21 +124,14 @@ class _Model:
         scorer, at = self.scorer, self.card.positive_index
         prior, weight = float(scorer.prior_db[at]), field(self.evidence[at])
         results: list[Expression] = [apply("+", prior, weight), weight]
-        points = self._lines(scorer.points.by_code) if scorer.points else []
-        if scorer.points:
-            results.append(total([scorer.points.start, *points]))
-        results += self._reasons()
-        if scorer.ledger:
-            results += [prior, total(self._lines([own[:, at] for own in scorer.overlaps]))]
-            results += self._lines([own[:, at] for own in scorer.weights])
-            results += self._lines(scorer.points.by_code) if scorer.points else []
-        return results
+        reasons = self._reasons()
+        return results + [self._sum(own) if own else next(reasons) for own in scorer.further]
 
     def _reasons(self) -> Iterator[Expression]:
         """Each is the greatest cost below the one before. Doubles hold keys past 2^31."""
         if not (reasons := self.scorer.reasons):
             return
-        lines = self._lines([keys.astype(float) for keys in reasons.keys])
+        lines = [self._entry(at, keys.astype(float)) for at, keys in enumerate(reasons.keys)]
         keys = [self.fields.add(f"cost_{at}", float, own) for at, own in enumerate(lines, 1)]
         names = [(at, name) for at, name in enumerate(reasons.names) if name]
         # Nothing where a value could not be read, since `max` would pass over that column.

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
 from deciban import __version__
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError, located, quoted
@@ -33,7 +31,7 @@ from deciban.learn.export.sql.layout import (
 from deciban.learn.export.sql.reading import Reader
 from deciban.learn.export.values import ascii_lower
 from deciban.learn.model.bins import LevelBins, NumberBins
-from deciban.learn.score.scorer import Scorer
+from deciban.learn.score.scorer import Scorer, TermSum
 from deciban.tables.scored import refuse_taken
 
 LEAST_NATS = -700  # PostgreSQL raises an error where exp() would underflow
@@ -109,11 +107,12 @@ class _Query:
         while any(re.fullmatch(rf"(?i){self.mark}[a-z]+_\d+", name) for name in inputs):
             self.mark += "_"
         terms, classes = len(self.card.terms), len(self.card.classes)
-        self.values, self.bins, self.lines = (self.names(w, terms) for w in ("x", "bin", "line"))
-        self.texts, self.plains = (self.names(w, terms) for w in ("text", "plain"))
-        self.points, self.costs = (self.names(w, terms) for w in ("points", "cost"))
+        self.texts, self.plains, self.values = (
+            self.names(w, terms) for w in ("text", "plain", "x")
+        )
+        self.bins, self.costs = (self.names(w, terms) for w in ("bin", "cost"))
         self.reasons = self.names("reason", scorer.reasons.wanted if scorer.reasons else 0)
-        self.sums, self.db, self.odds = (self.names(w, classes) for w in ("sum", "db", "odds"))
+        self.db, self.odds = (self.names(w, classes) for w in ("db", "odds"))
 
     def names(self, word: str, count: int) -> list[str]:
         return [f"{self.mark}{word}_{at + 1}" for at in range(count)]
@@ -159,8 +158,11 @@ class _Query:
             *self._reading_steps(),
             _Step("bins", "each column's bin", self._bins(), keeps=False),
             _Step("cells", "each pair's cell", cells),
-            _Step("lines", "the weight of each bin", self._lines() | self._whole(), keeps=False),
-            _Step("totals", "each class's prior and all its weights", self._totals()),
+            _Step(
+                "totals",
+                "the prior, and each bin's weight with its share of the overlap",
+                self._totals(),
+            ),
             _Step("odds", "against the likeliest class", self._odds()),
             *self._reason_steps(),
         ]
@@ -194,75 +196,47 @@ class _Query:
             for at, term in enumerate(self.card.columns)
         }
 
-    def _lines(self) -> dict[str, Fragment]:
-        """The positive class keeps a column for each line, and its `sum` is only the overlap."""
-        columns: dict[str, Fragment] = {}
-        for at in self.scorer.others:
-            weights, overlap = self._weights(at), self._overlap(at)
-            if at == self.card.positive_index:
-                columns |= dict(zip(self.lines, weights, strict=True))
-                weights = []
-            columns[self.sums[at]] = summed([*weights, *overlap])
-        return columns
+    def _sum(self, added: TermSum) -> Fragment:
+        is_whole = isinstance(added.start, int)
+        parts: list[Fragment] = []
+        if added.start or not added.tables:
+            parts.append(str(added.start) if is_whole else self.engine.real(added.start))
+        for at, table in added.tables.items():
+            term, values = (
+                self.card.terms[at],
+                map(str if is_whole else short_number, table.tolist()),
+            )
+            items = [*map(noted, values, self.card.code_labels(term.bins))]
+            parts.append(noted(self.engine.pick(self.bins[at], items), term.name))
+        return inline("CAST(", summed(parts), " AS BIGINT)") if is_whole else summed(parts)
 
-    def _whole(self) -> dict[str, Fragment]:
-        """Each term's points, and the key that ranks its cost among the row's reasons."""
-        points, reasons, columns = self.scorer.points, self.scorer.reasons, {}
-        for what, names, tables in (
-            ("points", self.points, points.by_code if points else []),
-            ("rank of the cost", self.costs, reasons.keys if reasons else []),
-        ):
-            for at, table in enumerate(tables):
-                found = self.engine.pick(self.bins[at], [str(own) for own in table.tolist()])
-                whole: Fragment = inline("CAST(", found, " AS BIGINT)")
-                columns[names[at]] = noted(whole, f"{what}: {self.card.terms[at].name}")
-        return dict(columns)
+    def _totals(self) -> dict[str, Fragment]:
+        totals: dict[str, Fragment] = {}
+        for at, prior_db in enumerate(self.scorer.prior_db.tolist()):
+            tables = [own[at] for own in self.scorer.totals] if at in self.scorer.others else []
+            totals[self.db[at]] = lines(
+                noted("", self.card.classes[at]), self._sum(TermSum.of(tables, prior_db))
+            )
+        return totals
 
     def _reason_steps(self) -> Iterator[_Step]:
         """Each takes the greatest cost below the one before."""
+        keys = self.scorer.reasons.keys if self.scorer.reasons else []
+        ranks = {self.costs[at]: self._sum(TermSum(0, {at: own})) for at, own in enumerate(keys)}
+        yield _Step("costs", "the rank of what each bin costs", ranks)
         costs = self.costs
         for at, name in enumerate(self.reasons):
             purpose = "the next greatest cost" if at else "the greatest cost"
             yield _Step(f"reason_{at + 1}", purpose, {name: self.engine.largest(["0", *costs])})
             costs = [f"CASE WHEN {own} < {name} THEN {own} ELSE 0 END" for own in self.costs]
 
-    def _reason_names(self) -> list[Fragment]:
+    def _reason_names(self) -> Iterator[Fragment]:
         names = self.scorer.reasons.names if self.scorer.reasons else []
         branches = [
             f"WHEN {at} THEN {self.engine.string(name)}" for at, name in enumerate(names) if name
         ]
         # The remainder, without the % that a driver would take for a parameter.
-        return [case(branches, subject=f"mod({key}, {len(names)})") for key in self.reasons]
-
-    def _weights(self, at: int) -> list[Fragment]:
-        suffix = f", for {self.card.classes[at]}" if len(self.card.classes) > 2 else ""
-        looked_up: list[Fragment] = []
-        for code, term, table in zip(self.bins, self.card.terms, self.scorer.weights, strict=True):
-            both = zip(table[:, at].tolist(), self.card.code_labels(term.bins), strict=True)
-            items = [noted(short_number(db), label) for db, label in both]
-            looked_up.append(noted(self.engine.pick(code, items), term.name + suffix))
-        return looked_up
-
-    def _overlap(self, at: int) -> list[Fragment]:
-        """Each term's share of the overlap line, which drops out where its value is unseen."""
-        shares: list[Fragment] = []
-        for code, term, table in zip(self.bins, self.card.terms, self.scorer.overlaps, strict=True):
-            unseen = ", ".join(map(str, np.flatnonzero(~term.seen)))
-            share = self.engine.real(table[term.seen.argmax(), at])
-            text = f"CASE WHEN {code} IN ({unseen}) THEN 0e0 ELSE {share} END"
-            shares.append(noted(text, f"overlap: {term.name}"))
-        return shares
-
-    def _totals(self) -> dict[str, Fragment]:
-        totals: dict[str, Fragment] = {}
-        for at, name in enumerate(self.card.classes):
-            parts = [self.engine.real(self.scorer.prior_db[at])]
-            if at in self.scorer.others:
-                parts.append(self.sums[at])
-            if at == self.card.positive_index:
-                parts += self.lines
-            totals[self.db[at]] = noted(summed(parts), name)
-        return totals
+        return (case(branches, subject=f"mod({key}, {len(names)})") for key in self.reasons)
 
     def _odds(self) -> dict[str, Fragment]:
         greatest = self.engine.greatest
@@ -278,12 +252,8 @@ class _Query:
         prior = self.engine.real(self.scorer.prior_db[at])
         added: list[Fragment] = [f"{odds} / ({total})" for odds in self.odds]
         added += [self.db[at], f"{self.db[at]} - ({prior})"]
-        if points := self.scorer.points:
-            added.append(summed([str(points.start), *self.points] if points.start else self.points))
-        added += self._reason_names()
-        if self.scorer.ledger:
-            added += [prior, self.sums[at], *self.lines, *(self.points if points else [])]
-        return added
+        reasons = self._reason_names()
+        return added + [self._sum(own) if own else next(reasons) for own in self.scorer.further]
 
 
 def _named(expressions: Iterable[Fragment], names: Iterable[str]) -> list[Fragment]:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from deciban.learn.export.sql.engine import Engine
 from deciban.learn.export.sql.layout import Fragment, case, inline, lines, number, short_number
-from deciban.learn.export.values import LEAST_STEP, STEP, ascii_lower
+from deciban.learn.export.values import LEAST_STEP, STEP, ascii_lower, largest_fraction
 from deciban.learn.model.bins import Bins
 from deciban.learn.model.terms import Term
 from deciban.tables.cells import MISSING_AMONG_NUMBERS
@@ -102,10 +102,9 @@ class Reader(NamedTuple):
 
     def _unsigned_percentages(self, text: str) -> list[Fragment]:
         """10 where the model learnt 10% stops the query."""
-        engine, written, name = self.engine, self.term.written, self.term.name
-        if written.unit != "%" or not written.span:
+        if not (most := largest_fraction(self.term.written)):
             return []
-        most = short_number(max(1, *(2 * abs(end) for end in written.span)))
+        engine, name = self.engine, self.term.name
         bare = (
             f"CASE WHEN {text} NOT LIKE '%e-2' THEN nullif({engine.stripped(text, _SIGNS)}, '') END"
         )
@@ -114,4 +113,4 @@ class Reader(NamedTuple):
             " ELSE ", engine.as_number(bare, name), " END",
         )  # fmt: skip
         stop = engine.failure(f"{name} needs a percent sign or a fraction: ", self.x)
-        return [inline("WHEN abs(", size, f") > {most} THEN {stop}")]
+        return [inline("WHEN abs(", size, f") > {short_number(most)} THEN {stop}")]
