@@ -9,11 +9,11 @@ from deciban.stats.logistic import curvature, hessian, monotone
 from deciban.stats.logistic.basis import INTERCEPT, Design, level_basis, number_basis
 from deciban.stats.logistic.curvature import Curvature
 from deciban.stats.logistic.hessian import exact_block
+from deciban.stats.logistic.kernel import Cases, contrasts, grouped_sums, predictions
 from deciban.stats.logistic.newton import base_rate, fit_additive, fit_cases
 from deciban.stats.logistic.posterior import Posterior, Spread
 from deciban.stats.logistic.ranges import quantile_edges, range_medians
-from deciban.stats.logistic.ratios import as_likelihood_ratios
-from deciban.stats.logistic.sums import Cases, contrasts, grouped_sums, predictions
+from deciban.stats.logistic.shifting import as_likelihood_ratios
 
 
 def problem(classes, direction=0, rows=400):

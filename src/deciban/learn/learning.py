@@ -21,8 +21,8 @@ from deciban.learn.fit.inputs import (
     TARGET,
     ByColumn,
 )
-from deciban.learn.fit.prepare.binning import read_binning
-from deciban.learn.fit.prepare.decoding import make_decoder
+from deciban.learn.fit.prepare.decoder import make_decoder
+from deciban.learn.fit.prepare.manual import read_binning
 from deciban.learn.fit.problem.setup import Settings
 from deciban.learn.inputs import COUNT, WEIGHT, ColumnOrValues, Label, PriorLike
 from deciban.learn.model.scale import read_scale

@@ -11,7 +11,7 @@ from sklearn.metrics import log_loss
 
 from deciban import DecibanError
 from deciban.learn import ScorecardClassifier, fit_scorecard, load_scorecard
-from deciban.learn.fit.compact.segments import WORTH_A_BIN, Curve, best_steps
+from deciban.learn.fit.compact.stepping import WORTH_A_BIN, Curve, best_steps
 from deciban.learn.fit.prepare import census
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::deciban.learn.UnseenWarning")

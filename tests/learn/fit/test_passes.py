@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from deciban.learn import fit_scorecard
-from deciban.learn.fit.prepare import census, decoding, levels
+from deciban.learn.fit.prepare import census, levels
 from deciban.learn.rows import local
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -162,7 +162,7 @@ def test_groups_and_monotone_columns_work_in_passes(large, small_sample):
 
 
 def test_levels_are_bounded_and_ids_are_dropped_early(large, small_sample, monkeypatch):
-    for module in (census, decoding, levels):
+    for module in (census, decoder, levels):
         monkeypatch.setattr(module, "MOST_LEVELS", 100)
     shop = np.random.default_rng(0).zipf(1.5, len(large))
     table = large.with_columns(shop=pl.format("s{}", pl.Series(shop)))

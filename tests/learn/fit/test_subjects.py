@@ -8,7 +8,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from deciban.learn import ScorecardClassifier, fit_scorecard
 from deciban.learn.fit.prepare import census
 from deciban.learn.fit.repeats import sizes
-from deciban.learn.fit.repeats.groups import likeness
+from deciban.learn.fit.repeats.grouping import likeness
 from deciban.learn.rows import local
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::deciban.learn.UnseenWarning")

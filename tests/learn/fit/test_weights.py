@@ -9,7 +9,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 from deciban.learn import fit_scorecard
 from deciban.learn.fit.performance import held_out_figures, try_held_out
-from deciban.stats.logistic.sums import Cases
+from deciban.stats.logistic.kernel import Cases
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -15,10 +15,10 @@ from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.core.hashing import Keys
 from deciban.learn.audit.measures.comparison import Sampling
 from deciban.learn.fit.prepare.census import Census, take_sample
-from deciban.learn.fit.prepare.decoding import Decoded, RowDecoder
+from deciban.learn.fit.prepare.decoder import Decoded, RowDecoder
 from deciban.learn.fit.prepare.drawn import Drawn, draw
-from deciban.learn.fit.prepare.hashing import value_keys
-from deciban.learn.fit.repeats.groups import GroupKey, likeness, numbered
+from deciban.learn.fit.prepare.keys import value_keys
+from deciban.learn.fit.repeats.grouping import GroupKey, likeness, numbered
 from deciban.learn.fit.repeats.subjects import CLEAR
 from deciban.learn.fit.repeats.weighting import find_patterns, find_repeats
 from deciban.learn.model.bins import Values

@@ -10,7 +10,7 @@ from deciban.core.progress import Progress
 from deciban.learn.fit.finish.writing_up import write_up
 from deciban.learn.fit.posing import pose
 from deciban.learn.fit.prepare.census import take_census
-from deciban.learn.fit.prepare.decoding import RowDecoder
+from deciban.learn.fit.prepare.decoder import RowDecoder
 from deciban.learn.fit.prepare.drawn import draw
 from deciban.learn.fit.problem.setup import FitProblem, Settings
 from deciban.learn.fit.training import train_in_passes, train_whole

@@ -8,7 +8,7 @@ import numpy as np
 from deciban.core.arrays import Floats, sum_by
 from deciban.core.scale import DB_PER_NAT
 from deciban.learn.model.findings import HeldOut, ScoreSpread
-from deciban.stats.logistic.sums import Cases, Prediction, Totals
+from deciban.stats.logistic.kernel import Cases, Prediction, Totals
 from deciban.stats.ranking import Ranking
 from deciban.stats.roc import area
 

@@ -13,13 +13,13 @@ import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.learn.fit.problem.setup import FitProblem, Setup
-from deciban.learn.fit.repeats.groups import GroupKey, Patterns, likeness, numbered
+from deciban.learn.fit.repeats.grouping import GroupKey, Patterns, likeness, numbered
 from deciban.learn.fit.repeats.sizes import count_sizes
 from deciban.learn.fit.repeats.subjects import CLEAR, Suspect
 from deciban.learn.fit.repeats.weighting import Weighting, as_stated, find_patterns, find_repeats
 from deciban.learn.fit.start import fit_sample
 from deciban.learn.model.findings import Subjects
-from deciban.stats.logistic.sums import Prediction
+from deciban.stats.logistic.kernel import Prediction
 from deciban.tables.ids import names_id
 
 LEAST_CORRELATION = 0.1  # for groups that nothing else shows to be subjects

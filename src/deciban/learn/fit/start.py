@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
-from deciban.learn.fit.pairs import CLEAR_GAIN, SOME_GAIN, Candidate
 from deciban.learn.fit.problem.encoding import Encoder
+from deciban.learn.fit.problem.pairs import CLEAR_GAIN, SOME_GAIN, Candidate
 from deciban.learn.fit.problem.setup import Setup
 from deciban.stats.logistic.basis import Design
+from deciban.stats.logistic.kernel import Cases
 from deciban.stats.logistic.newton import SETTLED_GAIN, Fit, Iterate, base_rate, fit_cases
-from deciban.stats.logistic.sums import Cases
 from deciban.stats.logistic.thin import with_thin_levels
 
 ROUGH_GAIN = 30.0  # nats: a fit that is only a start for all rows need not settle further

@@ -11,15 +11,15 @@ import numpy as np
 
 from deciban.core.arrays import Floats
 from deciban.learn.fit.compact.holding import choose_columns, merge_bins
-from deciban.learn.fit.pairs import CLEAR_GAIN, Candidate, gain
 from deciban.learn.fit.performance import HeldSums, try_held_out
-from deciban.learn.fit.prepare.decoding import Decoded
+from deciban.learn.fit.prepare.decoder import Decoded
 from deciban.learn.fit.problem.encoding import Encoder
+from deciban.learn.fit.problem.pairs import CLEAR_GAIN, Candidate, gain
 from deciban.learn.fit.problem.setup import Settings, Setup
 from deciban.learn.fit.start import Fitted, fit_sample, with_pairs
 from deciban.learn.rows.source import RowBatches
+from deciban.stats.logistic.kernel import Cases, Summable, Sums, Totals, class_counts, grouped_sums
 from deciban.stats.logistic.newton import fit_rows
-from deciban.stats.logistic.sums import Cases, Summable, Sums, Totals, class_counts, grouped_sums
 from deciban.stats.logistic.thin import with_thin_levels
 
 T = TypeVar("T")

@@ -12,7 +12,7 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers
 from deciban.stats.logistic.basis import Design
 from deciban.stats.logistic.hessian import DenseBlock, RowWeights, block_of, information, with_apart
-from deciban.stats.logistic.sums import Prediction, Sums
+from deciban.stats.logistic.kernel import Prediction, Sums
 
 LONGEST_STEP = 3.0  # nats, for a bin on its own
 ALWAYS_DENSE = 120  # components

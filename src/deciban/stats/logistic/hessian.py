@@ -10,7 +10,7 @@ from scipy import sparse
 
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.stats.logistic.basis import Design
-from deciban.stats.logistic.sums import Cases, Prediction, indicators
+from deciban.stats.logistic.kernel import Cases, Prediction, indicators
 
 ENTRIES_MULTIPLIED = 200_000
 PACKED_BINS = 100

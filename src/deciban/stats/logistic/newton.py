@@ -14,9 +14,7 @@ from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.stats.logistic.basis import INTERCEPT, Basis, Design
 from deciban.stats.logistic.curvature import MOST_DENSE, Curvature
 from deciban.stats.logistic.hessian import exact_block
-from deciban.stats.logistic.monotone import nearest_monotone
-from deciban.stats.logistic.posterior import Posterior
-from deciban.stats.logistic.sums import (
+from deciban.stats.logistic.kernel import (
     Cases,
     Prediction,
     Summable,
@@ -26,6 +24,8 @@ from deciban.stats.logistic.sums import (
     predictions,
     summed,
 )
+from deciban.stats.logistic.monotone import nearest_monotone
+from deciban.stats.logistic.posterior import Posterior
 
 FIRST_VARIANCE = 0.1
 FLAT = 1e8  # the intercept's prior variance

@@ -13,7 +13,7 @@ from scipy.linalg import lapack
 from deciban.core.arrays import Floats, Integers
 from deciban.stats.logistic.curvature import MOST_DENSE, Curvature, leading
 from deciban.stats.logistic.hessian import DenseBlock
-from deciban.stats.logistic.sums import Prediction, contrasts
+from deciban.stats.logistic.kernel import Prediction, contrasts
 
 MOST_PRODUCTS = 60
 FELT = 0.1  # the least that the data say of a component for its links to widen an interval

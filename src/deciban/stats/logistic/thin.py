@@ -12,8 +12,8 @@ import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
 from deciban.stats.logistic.basis import Design, Shape
+from deciban.stats.logistic.kernel import Cases, Prediction, Summable, contrasts
 from deciban.stats.logistic.newton import Fit, Iterate
-from deciban.stats.logistic.sums import Cases, Prediction, Summable, contrasts
 
 FEWEST_LEVELS = 30
 THIN = 0.1  # the posterior variance of a typical level's weight, in nats²

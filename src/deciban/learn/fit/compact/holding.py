@@ -7,11 +7,11 @@ import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
 from deciban.learn.fit.compact.merging import merge_column
-from deciban.learn.fit.compact.segments import Curve
 from deciban.learn.fit.compact.selection import Selection
+from deciban.learn.fit.compact.stepping import Curve
 from deciban.learn.fit.problem.setup import Settings, Setup, column_basis
 from deciban.learn.fit.start import Fitted, fit_sample
-from deciban.stats.logistic.sums import Prediction, contrasts
+from deciban.stats.logistic.kernel import Prediction, contrasts
 
 LOOSE = 1.0  # a prior variance: the smooth fit has done the shrinking already
 CANDIDATES = 3  # for each column that may be kept

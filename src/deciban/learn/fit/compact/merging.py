@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.learn.fit.compact.segments import Curve, best_steps, steady_steps, trending_steps
-from deciban.learn.fit.prepare.columns import BinnedColumn
+from deciban.learn.fit.compact.stepping import Curve, best_steps, steady_steps, trending_steps
+from deciban.learn.fit.prepare.counted import BinnedColumn
 from deciban.learn.model.bins import LevelBins, NumberBins
 from deciban.learn.model.findings import Limits
 from deciban.learn.model.limits import MOST_BINS

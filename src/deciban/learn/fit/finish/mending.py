@@ -7,8 +7,8 @@ from deciban.learn.fit.inputs import HOLDOUT, IGNORE
 from deciban.learn.fit.performance import HeldSums
 from deciban.learn.fit.start import Fitted
 from deciban.learn.model.findings import HeldOut
+from deciban.stats.logistic.kernel import Prediction
 from deciban.stats.logistic.newton import Iterate
-from deciban.stats.logistic.sums import Prediction
 
 CLEAR = 3.0  # standard errors
 OVERCONFIDENT = 0.85  # a calibration slope

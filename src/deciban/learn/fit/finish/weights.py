@@ -12,10 +12,10 @@ from deciban.core.scale import DB_PER_NAT
 from deciban.learn.fit.problem.encoding import Encoder
 from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.terms import Term, seen_codes
+from deciban.stats.logistic.kernel import contrasts
 from deciban.stats.logistic.newton import Fit
 from deciban.stats.logistic.posterior import Posterior, Spread
-from deciban.stats.logistic.ratios import as_likelihood_ratios, ratio_variances
-from deciban.stats.logistic.sums import contrasts
+from deciban.stats.logistic.shifting import as_likelihood_ratios, ratio_variances
 from deciban.stats.logistic.thin import is_thin, widened
 
 DECIMALS = 9  # of a stored weight: far below any error, and short enough to read

@@ -13,8 +13,8 @@ from deciban.learn.fit.finish.suspects import gives_target_away, is_reversed
 from deciban.learn.fit.finish.weights import DECIMALS, make_terms
 from deciban.learn.fit.performance import held_out_figures, score_spread
 from deciban.learn.fit.posing import Posed
+from deciban.learn.fit.problem.correlation import strongest_overlaps
 from deciban.learn.fit.problem.lone import bounded, is_lone_number
-from deciban.learn.fit.problem.overlap import strongest_overlaps
 from deciban.learn.fit.problem.setup import FitProblem
 from deciban.learn.fit.start import Fitted
 from deciban.learn.fit.training import Trained

@@ -16,7 +16,7 @@ import numpy as np
 
 from deciban.core.arrays import Floats, Integers
 from deciban.core.hashing import Keys
-from deciban.learn.fit.prepare.decoding import MOST_LEVELS, Decoded
+from deciban.learn.fit.prepare.decoder import MOST_LEVELS, Decoded
 from deciban.learn.model.bins import Values
 from deciban.learn.model.classes import check_class_count
 from deciban.tables import Categories

@@ -10,7 +10,7 @@ from deciban.core.arrays import Floats
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.names import match_name
 from deciban.learn.fit.prepare.census import Levels
-from deciban.learn.fit.prepare.decoding import MOST_LEVELS
+from deciban.learn.fit.prepare.decoder import MOST_LEVELS
 from deciban.learn.model.bins import LevelBins
 from deciban.learn.model.spelling import level_key
 from deciban.stats.intervals import homogeneity_p

@@ -8,11 +8,11 @@ from itertools import accumulate
 import numpy as np
 
 from deciban.core.arrays import Integers
-from deciban.learn.fit.prepare.decoding import Decoded
+from deciban.learn.fit.prepare.decoder import Decoded
 from deciban.learn.fit.problem.holdout import Split
 from deciban.learn.fit.repeats.weighting import Weighting
 from deciban.learn.model.bins import Bins, PairGrid
-from deciban.stats.logistic.sums import Cases
+from deciban.stats.logistic.kernel import Cases
 
 
 @dataclass(frozen=True)

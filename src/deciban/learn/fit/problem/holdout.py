@@ -9,10 +9,10 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import located
 from deciban.learn.fit.inputs import HOLDOUT_BY, HOLDOUT_FROM
-from deciban.learn.fit.prepare.binning import read_numbers
 from deciban.learn.fit.prepare.drawn import Drawn
-from deciban.learn.fit.prepare.hashing import uniform
-from deciban.learn.fit.repeats.groups import GroupKey
+from deciban.learn.fit.prepare.keys import uniform
+from deciban.learn.fit.prepare.manual import read_numbers
+from deciban.learn.fit.repeats.grouping import GroupKey
 from deciban.tables import Convention, Kind
 
 HELD_SHARE = 0.2

@@ -10,7 +10,7 @@ import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
 from deciban.core.scale import DB_PER_NAT
-from deciban.learn.fit.prepare.columns import BinnedColumn
+from deciban.learn.fit.prepare.counted import BinnedColumn
 from deciban.learn.fit.prepare.drawn import Distinct
 from deciban.learn.model.bins import NumberBins
 from deciban.stats.logistic.basis import number_basis

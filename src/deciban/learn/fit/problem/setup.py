@@ -10,10 +10,10 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.core.errors import DecibanError
 from deciban.learn.fit.inputs import MONOTONE
-from deciban.learn.fit.pairs import PairSearch
-from deciban.learn.fit.prepare.binning import Binning
-from deciban.learn.fit.prepare.columns import BinnedColumn, CountedColumns
-from deciban.learn.fit.prepare.decoding import Decoded, RowDecoder
+from deciban.learn.fit.prepare.counted import BinnedColumn, CountedColumns
+from deciban.learn.fit.prepare.decoder import Decoded, RowDecoder
+from deciban.learn.fit.prepare.manual import Binning
+from deciban.learn.fit.problem.correlation import COPY, within_class_correlation
 from deciban.learn.fit.problem.encoding import Encoder
 from deciban.learn.fit.problem.holdout import (
     HELD_SHARE,
@@ -24,7 +24,7 @@ from deciban.learn.fit.problem.holdout import (
     split_by_group,
 )
 from deciban.learn.fit.problem.lone import is_lone_number, with_even_steps
-from deciban.learn.fit.problem.overlap import COPY, within_class_correlation
+from deciban.learn.fit.problem.pairs import PairSearch
 from deciban.learn.fit.repeats.weighting import Weighting
 from deciban.learn.inputs import Label
 from deciban.learn.model.classes import Classes
@@ -39,7 +39,7 @@ from deciban.stats.logistic.basis import (
     number_basis,
     smooth_components,
 )
-from deciban.stats.logistic.sums import Cases
+from deciban.stats.logistic.kernel import Cases
 
 FEW_CASES = 2_500
 

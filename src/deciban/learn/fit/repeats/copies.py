@@ -11,8 +11,8 @@ import numpy as np
 from deciban.core.arrays import Flags, Floats, sum_by
 from deciban.core.hashing import Keys
 from deciban.learn.fit.prepare.drawn import Distinct
-from deciban.learn.fit.prepare.hashing import value_keys
-from deciban.learn.fit.repeats.groups import Patterns
+from deciban.learn.fit.prepare.keys import value_keys
+from deciban.learn.fit.repeats.grouping import Patterns
 
 FEWEST_COPIED = 10  # patterns
 FEWEST_MULTIPLES = 20

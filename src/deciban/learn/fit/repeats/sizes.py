@@ -7,9 +7,9 @@ import numpy as np
 
 from deciban.core.arrays import Floats, Integers
 from deciban.core.hashing import Keys, mixed
-from deciban.learn.fit.prepare.decoding import Decoded
-from deciban.learn.fit.repeats.groups import GroupKey
-from deciban.stats.logistic.sums import Totals
+from deciban.learn.fit.prepare.decoder import Decoded
+from deciban.learn.fit.repeats.grouping import GroupKey
+from deciban.stats.logistic.kernel import Totals
 
 MOST_BITS = 22
 

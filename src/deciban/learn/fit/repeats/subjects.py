@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.learn.fit.prepare.columns import FEWEST_NAMED
-from deciban.learn.fit.repeats.groups import (
+from deciban.learn.fit.prepare.counted import FEWEST_NAMED
+from deciban.learn.fit.repeats.grouping import (
     GroupKey,
     Likeness,
     Patterns,

@@ -8,10 +8,10 @@ import numpy as np
 
 from deciban.core.arrays import Floats
 from deciban.learn.fit.prepare.census import Census
-from deciban.learn.fit.prepare.decoding import Decoded, RowDecoder
+from deciban.learn.fit.prepare.decoder import Decoded, RowDecoder
 from deciban.learn.fit.prepare.drawn import Drawn
 from deciban.learn.fit.repeats.copies import find_copies, thinning_scale
-from deciban.learn.fit.repeats.groups import GroupKey, Patterns
+from deciban.learn.fit.repeats.grouping import GroupKey, Patterns
 from deciban.learn.fit.repeats.sizes import Sizes
 from deciban.learn.fit.repeats.subjects import Search, Suspect
 from deciban.tables.ids import ID_SHARE, names_subject

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.learn.fit.problem.overlap import COPY
+from deciban.learn.fit.problem.correlation import COPY
 from deciban.learn.model.bins import PairGrid
 from deciban.stats.logistic.basis import (
     Basis,

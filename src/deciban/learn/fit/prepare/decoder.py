@@ -12,7 +12,7 @@ from deciban.core.errors import DecibanError, quoted
 from deciban.core.hashing import Keys
 from deciban.core.inputs import Input
 from deciban.learn.fit.inputs import HOLDOUT_BY, IGNORE, SPLIT_BY, TARGET
-from deciban.learn.fit.prepare.hashing import uniform
+from deciban.learn.fit.prepare.keys import uniform
 from deciban.learn.inputs import ColumnOrValues
 from deciban.learn.model.bins import Values, read_values
 from deciban.learn.model.limits import MOST_COLUMNS

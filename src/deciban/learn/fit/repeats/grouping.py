@@ -10,7 +10,7 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.core.hashing import Keys
 from deciban.learn.fit.prepare.drawn import Drawn
-from deciban.learn.fit.prepare.hashing import value_keys
+from deciban.learn.fit.prepare.keys import value_keys
 
 LARGE_GROUP = 20  # beyond this many rows, a group's say in a correlation grows only with its size
 

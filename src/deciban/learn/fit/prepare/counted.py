@@ -11,11 +11,11 @@ from deciban.core.arrays import Floats, sum_by
 from deciban.core.errors import located
 from deciban.core.notation.censored import limit_of
 from deciban.learn.fit.inputs import BINS
-from deciban.learn.fit.prepare.binning import Binning
 from deciban.learn.fit.prepare.census import Census
 from deciban.learn.fit.prepare.codes import holds_codes, sentinels
 from deciban.learn.fit.prepare.drawn import Drawn
 from deciban.learn.fit.prepare.levels import level_bins
+from deciban.learn.fit.prepare.manual import Binning
 from deciban.learn.model.bins import Bins, NumberBins
 from deciban.stats.logistic.ranges import quantile_edges, range_medians
 from deciban.tables import Convention, Kind
