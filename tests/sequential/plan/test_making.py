@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from deciban import DecibanError, load_plan, plan
+from deciban.sequential import FAMILIES
 
 STORED = Path(__file__).parents[1] / "stored"
 PAIRS = [
@@ -225,6 +226,18 @@ def test_notation_is_that_of_the_other_jobs():
     assert plan("categorical", "a=50%, b=rest").terms.h0 == pytest.approx((0.5, 0.5))
     made = plan("poisson", "2 per 1000", "4 per 1000")
     assert made.performance("3 per 1000") == made.performance(0.003)
+
+
+def test_the_help_lists_every_family_and_arms_need_no_scipy():
+    code = """
+import sys
+from deciban.cli.plan import plan
+for line in ("--help", "two-arm", "two-means --h0 1 --h1 2 --sigma 9 --beta 20%"):
+    plan(line.split(), standalone_mode=False)
+assert not {"scipy.special", "polars"} & set(sys.modules)
+"""
+    done = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True)
+    assert all(f"  {name} " in done.stdout for name in FAMILIES)
 
 
 def test_the_functions_are_not_hidden_by_the_packages_of_their_names():

@@ -150,13 +150,15 @@ def mixture_walks(rule: MixtureRule, names: Sequence[str]) -> str:
 
 
 def mixture_lengths(rule: MixtureRule, names: Sequence[str]) -> str:
-    layers = []
+    layers, ends = [], []
     for name, (_, runs) in zip(names, rule.effects, strict=True):
         ended = np.searchsorted(np.sort(runs.stops), runs.n, "right") / len(runs.stops)
         first = max(int((ended > 0.002).argmax()) - 1, 0)
         layers.append(charts.line(runs.n[first:], ended[first:], name))
+        ends += [runs.n[first], runs.n[-1]]
+    x = Axis("Observations", (min(ends) / 1.1, max(ends) * 1.1), log=True)
     y = Axis("Tests that have a verdict", (0, 1), percent=True)
-    return charts.svg(charts.plot(layers, Axis("Observations", log=True), y))
+    return charts.svg(charts.plot(layers, x, y))
 
 
 def mixture_verdicts(rule: MixtureRule, names: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ import scipy
 from deciban.core.scale import Floats
 
 
-class Spread(NamedTuple):
+class CountChances(NamedTuple):
     """For each count k from 1 up, where S is the sum of the observations."""
 
     exactly: Floats
@@ -22,7 +22,7 @@ class Spread(NamedTuple):
     """E[T; S ≥ k], T being the observation at which the sum first reaches k."""
 
 
-def binomial(rate: float, size: int, k: Floats) -> Spread:
+def binomial(rate: float, size: int, k: Floats) -> CountChances:
     """`k` must start at 1."""
     rate = min(max(rate, 1e-300), 1 - 1e-16)
     last = min(len(k), size + 1)
@@ -36,10 +36,10 @@ def binomial(rate: float, size: int, k: Floats) -> Spread:
     tails = exactly[::-1].cumsum()[::-1]
     # Wald's identity: E[T; T ≤ size] = k/rate · P(one more observation would pass k).
     when = k * (tails[2:] / rate + exactly[1:-1])
-    return Spread(exactly[:-2], tails[1:-1], exactly[:-2].cumsum(), when)
+    return CountChances(exactly[:-2], tails[1:-1], exactly[:-2].cumsum(), when)
 
 
-def poisson(rate: float, size: int, k: Floats) -> Spread:
+def poisson(rate: float, size: int, k: Floats) -> CountChances:
     rate = max(rate, 1e-300)
     exactly = poisson_chances(rate * size, k - 1)
     reached = scipy.special.gammainc(k, rate * size)
@@ -51,7 +51,7 @@ def poisson(rate: float, size: int, k: Floats) -> Spread:
         last = min(size, math.ceil((2 * k[-1] + 100) / rate))
         earlier = scipy.special.gammainc(k, rate * np.arange(1, last)[:, None])
         when = reached + (reached - earlier).sum(axis=0)
-    return Spread(exactly, reached, scipy.special.gammaincc(k, rate * size), when)
+    return CountChances(exactly, reached, scipy.special.gammaincc(k, rate * size), when)
 
 
 def poisson_chances(mean: float | Floats, counts: Floats) -> Floats:

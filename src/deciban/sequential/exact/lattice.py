@@ -12,13 +12,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from deciban.core.scale import Floats
+from deciban.core.arrays import Floats, Integers
 from deciban.sequential.exact.barriers import Barriers, Detail, Stops
-from deciban.sequential.exact.counts import Spread
+from deciban.sequential.exact.counts import CountChances
 
-Ints = NDArray[np.int64]
 MOST_RUNS_AT_ONCE = 2**19
 NEGLIGIBLE = 1e-13
 
@@ -69,14 +67,14 @@ class Strip:
         shed = math.floor(self.cut.start + self.cut.slope * n) + 1 - base
         return 1, cells, shed, shed
 
-    def runs(self, first: int, last: int) -> Ints:
+    def runs(self, first: int, last: int) -> Integers:
         """Rows of lengths, cells before, cells shed below, and cells up to the upper barrier."""
         if self.runs_per_step > 0.4:
             n = np.arange(first, last + 1.0)
         else:
             moves = [np.ceil(self.low.moves(first, last)), np.floor(self.high.moves(first, last))]
             ends = np.concatenate([*moves, [first, last]])
-            n = np.sort(ends[(ends >= first) & (ends <= last)])
+            n = np.sort(ends[(ends >= first) & (ends <= last)], kind="stable")
             n = n[np.diff(n, prepend=-1) > 0]
         floor = np.floor(self.low.start + self.low.slope * n)
         ceiling = np.ceil(self.high.start + self.high.slope * n)
@@ -88,7 +86,9 @@ class Strip:
 class Runs(dict[tuple[int, ...], "Run"]):
     """The runs of one walk, each made once."""
 
-    def __init__(self, spread: Callable[[int, Floats], Spread], least: int, most: int) -> None:
+    def __init__(
+        self, spread: Callable[[int, Floats], CountChances], least: int, most: int
+    ) -> None:
         """A run may add any count from `least` to `most`, and leave the walk alive."""
         self.spread, self.least, self.most = spread, min(least, max(most, 1)), max(most, 1)
         self.tables: dict[int, tuple[Floats, Floats, int]] = {}
@@ -165,7 +165,7 @@ Block = Run | Pair
 
 
 def stops(
-    strip: Strip, spread: Callable[[int, Floats], Spread], horizon: int, detail: Detail
+    strip: Strip, spread: Callable[[int, Floats], CountChances], horizon: int, detail: Detail
 ) -> Stops:
     """Follow the walk until it has surely stopped. `h1` is the upper barrier."""
     mass, n, stopped = strip.start(), 0, 0.0
@@ -193,7 +193,7 @@ def stops(
     return Stops(*np.array(rows).T)
 
 
-def chance(strip: Strip, spread: Callable[[int, Floats], Spread], above: bool) -> float:
+def chance(strip: Strip, spread: Callable[[int, Floats], CountChances], above: bool) -> float:
     """The chance of ending above, or below, and nothing more. Working back from the cut takes one
     convolution for each run, which is the fastest way where no run recurs."""
     last = strip.barriers.max_n or 1
@@ -218,18 +218,18 @@ def chance(strip: Strip, spread: Callable[[int, Floats], Spread], above: bool) -
 
 
 def _stretches(
-    strip: Strip, spread: Callable[[int, Floats], Spread], horizon: int
+    strip: Strip, spread: Callable[[int, Floats], CountChances], horizon: int
 ) -> Iterator[Sequence[Block]]:
     reach = strip.cells + 3
     runs = Runs(spread, math.floor(strip.high.slope) - reach, math.ceil(strip.low.slope) + reach)
     first, end = 0, (strip.barriers.max_n or math.inf) - 1
     size = min(horizon, math.ceil(MOST_RUNS_AT_ONCE / strip.runs_per_step))
-    pairs: dict[tuple[Block, Block], Pair] = {}
+    pairing = Pairing(runs, strip.cells)
     while first < end:
         last = int(min(first + size, end))
         shapes = strip.runs(first, last)
         if strip.barriers.parallel and shapes.shape[1] > 100:
-            yield _paired(shapes, runs, pairs, strip.cells)
+            yield pairing.shortened(shapes)
         else:
             yield [runs[shape] for shape in zip(*shapes.tolist(), strict=True)]
         first = last
@@ -237,39 +237,53 @@ def _stretches(
     yield [Runs(spread, shape[2] - reach, shape[2] + 1)[shape]]
 
 
-def _paired(
-    shapes: Ints, runs: Runs, pairs: dict[tuple[Block, Block], Pair], cells: int
-) -> list[Block]:
-    """Pair the commonest neighbours for as long as that saves time (Re-Pair compression)."""
-    word, blocks = _spelt(shapes, runs)
-    worthwhile = _product_seconds(cells) / (3e-6 + 3e-10 * cells**2)
-    while len(word) > 2:
-        neighbours = word[:-1] * len(blocks) + word[1:]
-        commonest = int(np.bincount(neighbours).argmax())
-        at = np.flatnonzero(neighbours == commonest)
-        left, right = divmod(commonest, len(blocks))
-        if left == right:
-            opens = np.concatenate([[True], at[1:] > at[:-1] + 1])
-            at = at[(at - np.maximum.accumulate(at * opens)) % 2 == 0]
-        key = blocks[left], blocks[right]
-        if key not in pairs:
-            if len(at) < worthwhile:
+class Pairing:
+    """Pairs the commonest neighbours for as long as that saves time (Re-Pair compression).
+
+    Runs are spelt as a word, whose letters are places in `blocks`.
+    """
+
+    def __init__(self, runs: Runs, cells: int) -> None:
+        self.runs, self.worthwhile = runs, _product_seconds(cells) / (3e-6 + 3e-10 * cells**2)
+        self.blocks: list[Block] = []
+        self.rules: list[tuple[int, int, int]] = []
+        """Two letters, and that of their pair. Later stretches need no others, or few."""
+
+    def shortened(self, shapes: Integers) -> list[Block]:
+        word = self._spelt(shapes)
+        for left, right, letter in self.rules:
+            word = _replaced(word, _places(word, left, right), letter)
+        while len(word) > 2:
+            letter = len(self.blocks)
+            left, right = divmod(int(np.bincount(word[:-1] * letter + word[1:]).argmax()), letter)
+            if len(at := _places(word, left, right)) < self.worthwhile:
                 break
-            pairs[key] = Pair(*key)
-        word[at], word[at + 1] = len(blocks), -1
-        word = word[word >= 0]
-        blocks.append(pairs[key])
-    return [blocks[letter] for letter in word.tolist()]
+            self.blocks.append(Pair(self.blocks[left], self.blocks[right]))
+            self.rules.append((left, right, letter))
+            word = _replaced(word, at, letter)
+        return [self.blocks[letter] for letter in word.tolist()]
+
+    def _spelt(self, shapes: Integers) -> Integers:
+        word = np.full(shapes.shape[1], -1, np.int32)
+        while word[at := word.argmin()] < 0:
+            if (run := self.runs[tuple(shapes[:, at].tolist())]) not in self.blocks:
+                self.blocks.append(run)
+            np.putmask(word, (shapes == shapes[:, at, None]).all(axis=0), self.blocks.index(run))
+        return word
 
 
-def _spelt(shapes: Ints, runs: Runs) -> tuple[Ints, list[Block]]:
-    """The runs as a word, and the run that each letter stands for."""
-    word = np.full(shapes.shape[1], -1)
-    blocks: list[Block] = []
-    while word[at := word.argmin()] < 0:
-        word[(shapes == shapes[:, at, None]).all(axis=0)] = len(blocks)
-        blocks.append(runs[tuple(shapes[:, at].tolist())])
-    return word, blocks
+def _places(word: Integers, left: int, right: int) -> Integers:
+    """Where two letters come together, without overlap."""
+    (at,) = ((word[:-1] == left) & (word[1:] == right)).nonzero()
+    if left != right:
+        return at
+    opens = np.diff(at, prepend=-2) > 1
+    return np.asarray(at[(at - np.maximum.accumulate(at * opens)) % 2 == 0])
+
+
+def _replaced(word: Integers, at: Integers, letter: int) -> Integers:
+    word[at], word[at + 1] = letter, -1
+    return word.compress(word >= 0)
 
 
 def _product_seconds(cells: int) -> float:

@@ -10,6 +10,7 @@ import numpy as np
 import scipy
 
 from deciban.core import formatting as fmt
+from deciban.core.arrays import sum_by
 from deciban.core.inputs import Input
 from deciban.core.names import list_names
 from deciban.core.notation.shares import parse_shares
@@ -227,11 +228,14 @@ class DirichletMixture(SummedProcess):
 
     def leap(self, rng: np.random.Generator, truth: Floats, trials: int, runs: int) -> Floats:
         means = trials * truth[:, None]
-        if means.min() < 30:
-            return np.vstack([np.full(runs, float(trials)), rng.multinomial(trials, truth, runs).T])
-        # Counts this large are as good as normal, which is far quicker to draw.
-        noise = np.sqrt(means) * rng.standard_normal((len(truth), runs))
-        counts = np.maximum(means + noise - truth[:, None] * noise.sum(axis=0), 0)
+        if trials < len(truth):
+            cells = rng.choice(len(truth), (trials, runs), p=truth) * runs + np.arange(runs)
+            counts = sum_by(cells.ravel(), None, len(truth) * runs).reshape(-1, runs)
+        elif means.min() < 30:
+            counts = rng.multinomial(trials, truth, runs).T.astype(float)
+        else:  # counts this large are as good as normal, which is far quicker to draw
+            noise = np.sqrt(means) * rng.standard_normal((len(truth), runs))
+            counts = np.maximum(means + noise - truth[:, None] * noise.sum(axis=0), 0)
         return np.vstack([np.full(runs, float(trials)), counts])
 
 

@@ -36,6 +36,8 @@ SIZES = 2 ** -np.append(np.arange(10) / 2, [5.5, 6.5, 7.5, 8.5])
 SHARES = np.append(np.ones(10), np.full(4, 0.08))
 BASELINE = 0.1
 """The rate of arm A that a plan is tried at, if none is given."""
+CELLS = np.array([[1.0, 1, 1, 1], [0, 0, 1, 1], [0, 1, 0, 1], [0, 0, 0, 1]])
+"""What a failure and a success in A, then in B, add to the plain totals."""
 Rates = tuple[float, float]
 
 
@@ -163,11 +165,9 @@ class ArmBets(Betting):
         return b - a
 
     def cell_totals(self, pooled: float) -> Floats:
-        """What a failure and a success in A, then in B, add to the totals of `Betting`."""
-        arms, outcomes = np.array([0, 0, 1, 1]), np.array([0, 1, 0, 1])
-        factors = 1 + np.outer(self.stakes, (arms - self.share) * (outcomes - pooled))
-        plain = [np.ones(4), arms, outcomes, arms * outcomes]
-        return np.vstack([*plain, np.log(factors), 1 / factors, factors**-2])
+        """What each of the `CELLS` adds to the totals of `Betting`."""
+        factors = 1 + self.stakes[:, None] * ((CELLS[1] - self.share) * (CELLS[2] - pooled))
+        return np.concatenate([CELLS, np.log(factors), 1 / factors, 1 / factors**2])
 
     def leap(self, rng: np.random.Generator, truth: Rates, trials: int, runs: int) -> Floats:
         cells = np.array([[1 - p, p] for p in truth]) * [[1 - self.share], [self.share]]

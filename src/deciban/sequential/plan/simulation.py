@@ -13,6 +13,8 @@ from deciban.sequential.processes.process import Process
 
 GROWTH = 0.05
 """Simulated data come in leaps of this share of all so far, so a long test costs little more."""
+SINKING_GROWTH, SUNK = 0.4, 20.0
+"""Leaps are longer while every run is sinking, and so many nats short of the barrier."""
 DRAWN = 12
 
 
@@ -47,13 +49,17 @@ def simulate(
     n, end, lump = float(start[0]), barriers.max_n or horizon, process.lump(truth)
     going, stops, found = np.arange(runs), np.full(runs, np.inf), np.zeros(runs, bool)
     totals, looks, walks = start[:, None], [], []
+    growth, top = GROWTH, 0.0
     while len(going) and n < end:
-        trials = math.ceil(min(max(n * GROWTH, lump / 4, 1) // 1, end - n))
+        trials = math.ceil(min(max(n * growth, lump / 4, 1) // 1, end - n))
         adds = process.leap(rng, truth, trials, len(going))
         totals, n = totals[: len(adds)] + adds, n + trials
         # A leap can cross and come back unseen. Nearer barriers make up for it (Siegmund 1985).
         slack = OVERSHOOT * (math.sqrt(trials / n) - math.sqrt(min(lump, trials) / n))
         weights, above, below = process.crossings(totals, barriers, slack)
+        before, top = top, float(weights.max())
+        is_sunk = top < min(before, barriers.upper - SUNK) and not np.isfinite(barriers.lower)
+        growth = SINKING_GROWTH if is_sunk else GROWTH
         ended, drawn = above | below, slice(np.searchsorted(going, DRAWN))
         looks.append(n)
         walks.append(np.full(DRAWN, np.nan))

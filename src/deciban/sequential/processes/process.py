@@ -236,9 +236,9 @@ def running_sum(terms: Floats | Flags, start: float, out: Floats | None = None) 
 
 
 def log_mean(logs: Floats, shares: Floats) -> Floats:
-    """The log of a weighted mean of `exp(logs)` along the first axis."""
+    """The log of a weighted mean of `exp(logs)` down each column."""
     top = logs.max(axis=0)
-    mean: Floats = top + np.log(np.tensordot(shares, np.exp(logs - top), 1))
+    mean: Floats = top + np.log(shares @ np.exp(logs - top))
     return mean
 
 
