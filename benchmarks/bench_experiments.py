@@ -7,11 +7,13 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import ville
-from harness import best_time, faster, heading, row, seconds, verdict
+from harness import DECIBAN, best_time, faster, heading, memory, row, run_process, seconds, verdict
 
 import deciban
 
@@ -31,10 +33,16 @@ def revenue(rng, users, share=0.5, lift=0.0, spread=1.2):
 
 def speed(rng):
     heading("Revenue, and planned looks")
-    for users, share, target in [(10**6, 0.5, 2), (10**6, 0.1, None), (10**4, 0.5, None)]:
+    for users, share, target in [
+        (10**6, 0.5, 2),
+        (10**6, 0.1, None),
+        (10**5, 0.5, None),
+        (10**4, 0.5, None),
+    ]:
         time_revenue(*revenue(rng, users, share), share, target)
     time_updates(*revenue(rng, 20_000))
     time_export(rng)
+    time_counts(rng)
     ours = best_time(
         lambda: deciban.plan("normal", 0, 0.1, sigma=1, looks=5, alpha=0.025, beta=0.1).data()
     )
@@ -73,6 +81,21 @@ def time_export(rng, users=10**6):
     plan = deciban.plan("two-means", upper=200)
     taken = best_time(lambda: deciban.watch(plan, export))
     row(f"`watch`, {users:,} CSV rows with ids and times", seconds(taken))
+
+
+def time_counts(rng):
+    """Counts for each arm and minute: a day of them, and then more than are ever held at once."""
+    with tempfile.TemporaryDirectory() as folder:
+        deciban.plan("two-arm", 0.1, 0.12, upper=1e5, lower=-1e6).save(Path(folder, "p.json"))
+        for minutes in (1440, 250_000, 2_500_000):
+            visitors = rng.poisson(40, 2 * minutes)
+            times = np.datetime64("2026-03-01", "ms") + 60_000 * np.arange(minutes).repeat(2)
+            table = {"time": times, "arm": np.tile([0, 1], minutes), "visitors": visitors}
+            pl.DataFrame(table | {"orders": rng.binomial(visitors, 0.1)}).write_csv(
+                f"{folder}/x.csv"
+            )
+            command = [DECIBAN, "watch", "p.json", "x.csv", "--trials", "visitors"]
+            memory(f"`watch`, {2 * minutes:,} rows of counts", *run_process(command, folder))
 
 
 def r_seconds(call):

@@ -55,6 +55,8 @@ def beside_ville():
     values, plan = rng.beta(1, 9, 10**6), deciban.plan("mean", 0.1, range=(0, 1))
     theirs = timed(ville.BettingTest(0.1).fit, values)
     faster("`path`, a million bounded values", timed(plan.path, values), "ville", theirs, 2)
+    many = np.tile(values, 10)
+    row("`path`, ten million bounded values", seconds(timed(plan.path, many)))
     some = values[:100_000]
     theirs = timed(ville.BettingCS().fit, some)
     faster("`intervals`, 100,000 bounded values", timed(plan.intervals, some), "ville", theirs)
@@ -194,11 +196,16 @@ def commands():
             "bernoulli --h0 10% --h1 10.1%",
             "bernoulli --h0 1e-6 --h1 2e-6 --closed",
             "normal --h0 0 --h1 0.01 --sigma 1 --alpha 1e-9",
+            f"categorical --h0 {':'.join('1' * 200)}",
+            "poisson --h0 2 --h1 3 --change 500",
+            "two-arm --h0 10% --h1 12% --beta 20% --looks 5",
+            "two-means --h0 3.3 --h1 3.96 --sigma 24 --beta 20%",
             "bernoulli --h0 50% --upper 90 -o coin.json",
             "two-arm --h0 10% --upper 90 -o arms.json",
         ]:
             taken, _ = run_process([DECIBAN, "plan", *line.split()], folder)
-            row(f"`plan {line.partition(' --upper')[0]}`", seconds(taken))
+            shown = line.partition(" --upper")[0].replace(":1" * 199, ":1:… (200 categories)")
+            row(f"`plan {shown}`", seconds(taken))
         for n in (1000, 10**6, 10**7):
             arms, outcomes = (column.astype(np.int8) for column in users(n))
             pl.DataFrame({"arm": arms, "y": outcomes}).write_csv(Path(folder, "x.csv"))

@@ -74,10 +74,11 @@ def test_heavy_tails_and_a_small_arm_raise_no_false_alarms():
 @pytest.mark.parametrize(("rate", "least", "most"), [(0.1, 0.02, 0.07), (0.12, 0.76, 0.86)])
 def test_a_test_that_ends_either_way_does_as_its_plan_says(rate, least, most):
     made = plan("two-arm", 0.1, 0.12, beta=0.2)
-    monitors, planned = (
-        run(made, lambda rng: visitors(rng, 30_000, [0.1, rate]), 500),
-        made.performance(rate),
-    )
+    rng, planned = np.random.default_rng(1), made.performance(rate)
+    monitors = [made.watch() for _ in range(500)]
+    for monitor in monitors:
+        while not monitor.ending:
+            monitor.extend(*visitors(rng, 6000, [0.1, rate]))
     lengths = [monitor.n for monitor in monitors]
     assert least < found(monitors) / 500 < most
     assert planned.mean_n == pytest.approx(np.mean(lengths), abs=3 * stats.sem(lengths))

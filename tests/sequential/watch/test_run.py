@@ -82,7 +82,7 @@ def test_cumulative_and_daily_exports_give_what_one_file_gives(ab):
 @settings(max_examples=25)
 @given(st.lists(st.integers(20, 700), max_size=4))
 def test_a_file_caught_at_any_byte_loses_nothing_and_repeats_nothing(tmp_path_factory, sizes):
-    folder, made = tmp_path_factory.mktemp("growing"), plan("normal", 100, 101, sigma=50)
+    folder, made = tmp_path_factory.mktemp("growing"), plan("normal", 100, 125, sigma=50, upper=60)
     values = np.random.default_rng(0).normal(100, 50, 60).round(2)
     text = "id,value\n" + "".join(f"u{i}x,{value}\n" for i, value in enumerate(values))
     for size in [*sorted(sizes), len(text)]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from deciban.sequential.plan.change import ChangeRule
 from deciban.sequential.plan.looks import LooksRule
 from deciban.sequential.plan.mixture import MixtureRule
 from deciban.sequential.plan.rule import Look, Rule
+from deciban.sequential.plan.simulation import Simulated
 from deciban.sequential.plan.wald import WaldRule
 
 COLOURS = {"h1": palette.BLUE, "h0": palette.ORANGE}
@@ -59,7 +61,7 @@ def run_lengths(rule: ChangeRule) -> str:
 
 
 def wald_walks(rule: WaldRule) -> str:
-    rng, limits = np.random.default_rng(1), rule.barriers.tied()
+    rng = np.random.default_rng(1)
     end = max(rule.under_h0.quantiles["p95"], rule.under_h1.quantiles["p95"], 5)
     end = rule.terms.max_n if rule.terms.max_n and rule.terms.max_n < 3 * end else end
     stride = math.ceil(end / 300)
@@ -68,8 +70,7 @@ def wald_walks(rule: WaldRule) -> str:
     for name, truth in (("h1", rule.walk.h1), ("h0", rule.walk.h0)):
         for _ in range(6):
             weights = np.append(0, rule.walk.draw(rng, truth, len(n) - 1, stride).cumsum())
-            over = weights >= limits.upper - limits.fall * n
-            over |= weights <= limits.lower + limits.rise * n
+            over = rule.is_past(n, weights)
             db = weights[: over.argmax() + 1 if over.any() else len(n)] * DB_PER_NAT
             layers += _simulated(n[: len(db)], db, name, f"If {rule.family.hypothesis(name)}")
             seen.append(db)
@@ -100,25 +101,20 @@ def wald_lengths(rule: WaldRule) -> str:
 
 
 def wald_verdicts(rule: WaldRule) -> str:
-    walk, is_list = rule.walk.hasty(), bool(rule.terms.categories)
-    tilts = np.arange(-5, 26) / 20
+    walk, tilts = rule.walk.hasty(), np.arange(-5, 26) / 20
     truths = [walk.between(tilt) for tilt in tilts]
     stops = [walk.stops(rule.barriers, truth) for truth in truths]
-    places, marks = (tilts, (0, 1)) if is_list else (np.array(truths), (walk.h0, walk.h1))
-    title = (
-        "Truth, from no change (0) to the change (1)"
-        if is_list
-        else f"True {rule.family.parameter}"
-    )
-    x = Axis(title, (places.min(), places.max()), percent=rule.family.is_share and not is_list)
+    places, marks = np.array(truths), (walk.h0, walk.h1)
+    title, is_percent = f"True {rule.family.parameter}", rule.family.is_share
+    if rule.terms.categories:
+        places, marks = tilts, (0, 1)
+        title, is_percent = "Truth, from no change (0) to the change (1)", False
+    x = Axis(title, (places.min(), places.max()), percent=is_percent)
     rules = [charts.rule(x=mark) for mark in marks]
+    found = np.array([one.p_h1 for one in stops])
     verdicts = [
-        charts.line(
-            places, [one.p_h1 for one in stops], "Ends for the change", colour=COLOURS["h1"]
-        ),
-        charts.line(
-            places, [one.p_h0 for one in stops], "Ends for no change", colour=COLOURS["h0"]
-        ),
+        charts.line(places, found, "Ends for the change", colour=COLOURS["h1"]),
+        charts.line(places, 1 - found, "Ends for no change", colour=COLOURS["h0"]),
         charts.labels(marks, 0.5, ["no change", "the change"]),
     ]
     means = [one.moment(1) for one in stops]
@@ -132,14 +128,17 @@ def wald_verdicts(rule: WaldRule) -> str:
     )
 
 
-def mixture_walks(rule: MixtureRule, names: Sequence[str]) -> str:
-    at = 0 if "h1" in rule.stated else 2
-    truth, runs = rule.effects[at]
+def _typical(rule: MixtureRule) -> tuple[Any, Simulated]:
+    return rule.effects[0 if "h1" in rule.stated else 2]
+
+
+def mixture_walks(rule: MixtureRule) -> str:
+    truth, runs = _typical(rule)
     end = 1.03 * min(runs.quantiles(capped=True)["p95"], runs.limit)
     null = rule.simulate(rule.family.scaled(truth, 0), until=end)
     layers, seen = _barriers(rule, end), []
     for name, label, some in (
-        ("h1", f"If {names[at]}", runs),
+        ("h1", f"If {rule.family.effect(truth)}", runs),
         ("h0", f"If {rule.family.hypothesis('h0')}", null),
     ):
         for weights in some.walks[:6]:
@@ -149,20 +148,20 @@ def mixture_walks(rule: MixtureRule, names: Sequence[str]) -> str:
     return _on_weight_axes(rule, layers, end, np.concatenate(seen))
 
 
-def mixture_lengths(rule: MixtureRule, names: Sequence[str]) -> str:
+def mixture_lengths(rule: MixtureRule) -> str:
     layers, ends = [], []
-    for name, (_, runs) in zip(names, rule.effects, strict=True):
+    for truth, runs in rule.effects:
         ended = np.searchsorted(np.sort(runs.stops), runs.n, "right") / len(runs.stops)
         first = max(int((ended > 0.002).argmax()) - 1, 0)
-        layers.append(charts.line(runs.n[first:], ended[first:], name))
+        layers.append(charts.line(runs.n[first:], ended[first:], rule.family.effect(truth)))
         ends += [runs.n[first], runs.n[-1]]
     x = Axis("Observations", (min(ends) / 1.1, max(ends) * 1.1), log=True)
     y = Axis("Tests that have a verdict", (0, 1), percent=True)
     return charts.svg(charts.plot(layers, x, y))
 
 
-def mixture_verdicts(rule: MixtureRule, names: Sequence[str]) -> str:
-    truth, runs = rule.effects[0 if "h1" in rule.stated else 2]
+def mixture_verdicts(rule: MixtureRule) -> str:
+    truth, runs = _typical(rule)
     longest = rule.terms.max_n or float(f"{2 * runs.quantiles(capped=True)['p50']:.2g}")
     truths = [rule.family.scaled(truth, share) for share in np.linspace(-2, 2, 17)]
     tried = (rule.simulate(one, until=longest) for one in truths)

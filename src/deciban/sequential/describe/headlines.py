@@ -58,6 +58,8 @@ def _broken_split(outcome: Standing, family: Arms) -> str:
 
 def _change(outcome: Standing, after: str, weight: str) -> str:
     family = outcome.rule.family
+    if outcome.hold:
+        return f"No alarm {after}: the weight is {weight}, but {outcome.hold}."
     if outcome.began is None:
         return (
             f"No alarm {after}: the weight for a change to {family.hypothesis('h1')} is {weight}, "

@@ -14,7 +14,7 @@ from deciban.sequential.inputs import BETA, MAX_N
 from deciban.sequential.plan.change import ChangeRule
 from deciban.sequential.plan.looks import LooksRule
 from deciban.sequential.plan.mixture import MixtureRule
-from deciban.sequential.plan.rule import Performance, Rule
+from deciban.sequential.plan.rule import Rule
 from deciban.sequential.plan.wald import WaldRule
 from deciban.sequential.terms import Terms
 
@@ -78,22 +78,13 @@ def _posteriors(terms: Terms) -> str:
     )
 
 
-def _quantiles(performance: Performance) -> list[str]:
-    return [size(performance.quantiles[name]) for name in ("p50", "p95", "p99")]
-
-
 def _hypotheses(rule: WaldRule) -> Table:
     terms, h0, h1 = rule.terms, rule.under_h0, rule.under_h1
     cases = [(terms.h0, h0, h0.p_accept_h1), (terms.h1, h1, h1.p_accept_h0)]
-    rows = [
-        [
-            rule.family.truth(value),
-            chance(wrong),
-            size(under.mean_n),
-            *_quantiles(under),
-        ]
-        for value, under, wrong in cases
-    ]
+    rows = []
+    for value, under, wrong in cases:
+        lengths = under.mean_n, *(under.quantiles[name] for name in ("p50", "p95", "p99"))
+        rows.append([rule.family.truth(value), chance(wrong), *map(size, lengths)])
     columns = ["If the truth is", "Wrong verdict", "Mean length", *ENDED_BY]
     return Table("What to expect", columns, rows)
 
@@ -154,15 +145,12 @@ def _mixture_rule(rule: MixtureRule) -> str:
     denied = "such a loss" if terms.margin else "no change"
     texts = [f"The test never concludes that there is {denied}."]
     if rule.can_accept:
-        aims = (
-            ("an acceptable loss", "too large a one")
-            if terms.margin
-            else ("a winner", "no difference that large")
-        )
+        above, below = "a winner", "no difference that large"
+        if terms.margin:
+            above, below = "an acceptable loss", "too large a one"
+        upper, lower = fmt.decibans(terms.upper_db), fmt.decibans(terms.lower_db)
         texts = [
-            f"Look as often as you like. Stop for {aims[0]} at "
-            f"{fmt.decibans(terms.upper_db)}, and for {aims[1]} at "
-            f"{fmt.decibans(terms.lower_db)}."
+            f"Look as often as you like. Stop for {above} at {upper}, and for {below} at {lower}."
         ]
         if terms.beta:
             texts.append(
@@ -215,15 +203,12 @@ def _figures(rule: Rule) -> list[Figure]:
         ]
         draws: list[Any] = [figures.wald_walks, figures.wald_lengths, figures.wald_verdicts]
     else:
-        assert isinstance(rule, MixtureRule)
         texts = [
             "Simulated tests rise to the barrier when there is an effect, and sink when not.",
             "The share of simulated tests that have ended: the larger the effect, the sooner.",
             "The chance of a find grows with the size of the effect.",
         ]
-        names = [rule.family.effect(value) for value, _ in rule.effects]
-        each = figures.mixture_walks, figures.mixture_lengths, figures.mixture_verdicts
-        draws = [partial(draw, names=names) for draw in each]
+        draws = [figures.mixture_walks, figures.mixture_lengths, figures.mixture_verdicts]
     titles = {
         "walks": "Simulated tests",
         "lengths": "When tests end",

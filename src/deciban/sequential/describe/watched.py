@@ -175,16 +175,12 @@ def _looks(outcome: Standing) -> Table:
 def _outlook(outcome: Standing) -> Table:
     family, rule = outcome.rule.family, outcome.rule
     if isinstance(rule, WaldRule):
-        rows = [
-            [
-                family.truth(value),
-                chance(rest.p_accept_h1),
-                chance(rest.p_accept_h0),
-                size(rest.mean_n),
-                size(rest.quantiles["p95"]),
-            ]
-            for value, rest in outcome.outlook.values()
-        ]
+        rows = []
+        for value, rest in outcome.outlook.values():
+            ends = map(chance, (rest.p_accept_h1, rest.p_accept_h0))
+            rows.append(
+                [family.truth(value), *ends, size(rest.mean_n), size(rest.quantiles["p95"])]
+            )
         columns = ["If the truth is", "Ends for change", "For no change", "Mean", "95% within"]
         return Table("Observations still to come", columns, rows)
     rows = []

@@ -274,7 +274,7 @@ class Pairing:
 
 def _places(word: Integers, left: int, right: int) -> Integers:
     """Where two letters come together, without overlap."""
-    (at,) = ((word[:-1] == left) & (word[1:] == right)).nonzero()
+    at = np.flatnonzero((word[:-1] == left) & (word[1:] == right))
     if left != right:
         return at
     opens = np.diff(at, prepend=-2) > 1

@@ -251,7 +251,13 @@ def _conditional_weights(cells: NDArray[np.int64], log_odds_ratios: Floats) -> F
     modes = 2 * constant / (linear + np.sqrt(linear**2 - 4 * (odds - 1) * constant))
     width = min(math.ceil(10 * math.sqrt(most - least)) + 20, most - least)
     k = np.clip(np.round(modes - width / 2), least, most - width) + np.arange(width + 1)
-    ways = sum(scipy.special.gammaln(cell + 1) for cell in (k, in_b - k, wins - k, in_a - wins + k))
+    # Unless the batch is vast the odds ratios share their terms, which are then worked out once.
+    every = np.arange(k.min(), k.max() + 1) if np.ptp(k) < k.size else k
+    ways: Any = sum(
+        scipy.special.gammaln(x + 1)
+        for x in (every, in_b - every, wins - every, in_a - wins + every)
+    )
+    ways = ways if every is k else ways[(k - every[0]).astype(np.intp)]
     sums = log_mean((tilts * (k - cells[3]) - ways).T, np.ones(k.shape[1]))
     weights: Floats = sums[0] - sums[1:]
     return weights

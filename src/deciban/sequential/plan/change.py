@@ -125,25 +125,22 @@ class ChangeRule(StatedRule):
     def p_value(self, peak: float, looks: list[Look], ending: Ending | None) -> None:
         """An alarm is certain in the end, so there is none."""
 
-    def outlook(self, totals: Floats, weight: float) -> dict[str, Forecast]:
-        return {}
-
     def performance(self, truth: Any) -> Performance:
         run = mean_run(self.walk, self.barriers.upper, truth)
         return Performance(1.0, 0.0, run, {}, self.walk.moments(truth)[0] * DB_PER_NAT)
 
     @cached_property
-    def runs(self) -> list[tuple[float, Performance]]:
+    def runs(self) -> list[Forecast]:
         """With no change, and with half of the change, all of it and half as much again."""
         walk = self.walk
         truths = walk.h0, walk.between(0.5), walk.h1, walk.between(1.5)
-        return [(truth, self.performance(truth)) for truth in truths]
+        return [Forecast(truth, self.performance(truth)) for truth in truths]
 
     def records(self) -> dict[str, Records]:
         return {"performance": [{"value": truth, "mean_n": run.mean_n} for truth, run in self.runs]}
 
     def data(self) -> dict[str, Any]:
-        h0, _, h1, _ = ({"value": truth, **run.to_dict()} for truth, run in self.runs)
+        h0, _, h1, _ = (run.data() for run in self.runs)
         method = self.walk.method(Barriers(self.barriers.upper, -2 * TIE))
         name = "Siegmund's approximation" if method.error else method.name
         return super().data() | {"change": self.terms.change, "h0": h0, "h1": h1, "method": name}

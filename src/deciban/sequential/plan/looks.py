@@ -24,7 +24,7 @@ from deciban.sequential.plan.effects import EffectSize
 from deciban.sequential.plan.rule import Ending, Forecast, Look, Performance, Rule
 from deciban.sequential.plan.stated import stated_walk
 from deciban.sequential.processes.guards import OpenGuard, StepGuard
-from deciban.sequential.processes.process import Course, Places
+from deciban.sequential.processes.process import Course
 from deciban.sequential.terms import Terms, check_within
 from deciban.stats.search import root
 
@@ -127,11 +127,7 @@ class LooksRule(Rule):
     def first_end(
         self, totals: Floats, course: Course, looks: list[Look]
     ) -> tuple[int, Ending | None]:
-        # A batch is looked at if the next, being as large, would end further from the planned size.
-        reach = course.n + np.diff(course.n, prepend=totals[0]) / 2
-        reach = np.where(
-            course.n < NEARLY_ALL * self.max_n, np.minimum(reach, self.max_n - 1), reach
-        )
+        reach = self._reach(course.n, np.diff(course.n, prepend=totals[0]))
         while (is_due := reach >= self.due(looks)).any():
             at = np.array([is_due.argmax()])
             if ending := self._look(course.totals(at)[:, 0], float(reach[at[0]]), looks):
@@ -144,18 +140,19 @@ class LooksRule(Rule):
             return None
         if len(looks) >= 3 * MOST_LOOKS:
             raise LOOK_NOW.error(f"this trial has had {len(looks)} looks", "wait for a planned one")
-        reach = n + self.sizes[0] / 2
-        return self._look(
-            totals, reach if n >= NEARLY_ALL * self.max_n else min(reach, self.max_n - 1), looks
-        )
+        return self._look(totals, float(self._reach(n, self.sizes[0])), looks)
+
+    def _reach(self, n: Floats | float, step: Floats | float) -> Floats:
+        """A look serves a planned size if one more `step` would end further from that size."""
+        reach = n + step / 2
+        return np.where(n < NEARLY_ALL * self.max_n, np.minimum(reach, self.max_n - 1), reach)
 
     def _look(self, totals: Floats, reach: float, looks: list[Look]) -> Ending | None:
         n, served = float(totals[0]), bisect_right(self.sizes, reach)
         served = max(served, looks[-1].served if looks else 0)
         is_last = served == len(self.sizes)
-        *_, (upper, lower) = zip(
-            *self.boundaries([*(look.n for look in looks), n], is_last), strict=True
-        )
+        highs, lows = self.boundaries([*(look.n for look in looks), n], is_last)
+        upper, lower = highs[-1], lows[-1]
         z, beyond = self.scores(totals)
         looks.append(Look(n, z, upper, lower, served))
         if self.is_broken(totals):
@@ -182,12 +179,6 @@ class LooksRule(Rule):
     def guard(self, totals: Floats, weight: float, room: int) -> tuple[StepGuard, int]:
         before_next = min(n for n in self.sizes if n > totals[0]) - totals[0] - 2
         return OpenGuard(), int(min(room, before_next))
-
-    def narrowing(self, before: float, n: Floats) -> Places:
-        return np.zeros(0, np.intp)
-
-    def outlook(self, totals: Floats, weight: float) -> dict[str, Forecast]:
-        return {}
 
     def _more_extreme(self, looks: Sequence[Look], drift: float) -> float:
         upper = [*(look.upper_z for look in looks[:-1]), looks[-1].z]
@@ -258,6 +249,6 @@ class LooksRule(Rule):
         return {"looks": self.schedule(), "performance": rows}
 
     def data(self) -> dict[str, Any]:
-        tried = {name: {"value": at, **done.to_dict()} for name, (at, done) in self.tried.items()}
+        tried = {name: one.data() for name, one in self.tried.items()}
         found = {"looks": self.schedule(), "spending": self.spending, "fixed_n": self.fixed_n}
         return super().data() | found | {"h0": tried["h0"], "h1": tried.get("h1")}

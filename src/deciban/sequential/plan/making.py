@@ -176,16 +176,12 @@ def _refuse_conflicts(family: Family, terms: Terms, has_posterior: bool, closed:
             "the barriers are set in more than one way",
             hint="give alpha and beta, or upper and lower, or a prior and a posterior",
         )
-    if _is_wald(family):
-        if closed and (has_barriers or has_posterior):
-            hint = "give alpha and beta, or cut these barriers off with " + MAX_N.mention("N")
-            raise CLOSED.error("a closed plan sets its own barriers", hint)
-        return
-    if closed:
-        raise CLOSED.error(
-            "only one sample with a stated change can have barriers that meet",
-            "end the test with " + MAX_N.mention("N"),
-        )
+    if closed and not _is_wald(family):
+        what = "only one sample with a stated change can have barriers that meet"
+        raise CLOSED.error(what, "end the test with " + MAX_N.mention("N"))
+    if closed and (has_barriers or has_posterior):
+        hint = "give alpha and beta, or cut these barriers off with " + MAX_N.mention("N")
+        raise CLOSED.error("a closed plan sets its own barriers", hint)
 
 
 def _aimed(terms: Terms, posterior_db: float, has_lower: bool) -> Terms:

@@ -14,20 +14,11 @@ from deciban.core.scale import Floats, db_to_ratio
 from deciban.report.frames import Records
 from deciban.sequential.families.arms import Arms
 from deciban.sequential.families.family import Family
-from deciban.sequential.inputs import LOWER, UPPER
-from deciban.sequential.plan.rule import (
-    FARTHEST_DB,
-    NEAREST_DB,
-    Ending,
-    Forecast,
-    Look,
-    Performance,
-    Rule,
-)
+from deciban.sequential.inputs import LOWER
+from deciban.sequential.plan.rule import NOWHERE, Ending, Forecast, Look, Performance, Rule
 from deciban.sequential.plan.simulation import Simulated, simulate
 from deciban.sequential.processes.guards import StepGuard
-from deciban.sequential.processes.process import Course
-from deciban.sequential.terms import check_within
+from deciban.sequential.processes.process import Course, Places
 
 HORIZON = 1e9
 """For how many events an endless test is simulated."""
@@ -36,11 +27,8 @@ HORIZON = 1e9
 class MixtureRule(Rule):
     def __init__(self, family: Family) -> None:
         super().__init__(family)
-        terms = self.terms
-        check_within(UPPER, terms.upper_db, NEAREST_DB, FARTHEST_DB, " db")
-        self.can_accept = terms.lower_db is not None
-        if self.can_accept:
-            check_within(LOWER, terms.lower_db, -FARTHEST_DB, -NEAREST_DB, " db")
+        terms, self.can_accept = self.terms, self.terms.lower_db is not None
+        self.check_barriers(self.can_accept)
         if terms.fall_db or terms.rise_db or (self.can_accept and not family.can_accept):
             raise LOWER.error("only a plan that states the change has a lower barrier")
         self.alpha = terms.alpha or db_to_ratio(-(terms.upper_db or 0))
@@ -66,6 +54,9 @@ class MixtureRule(Rule):
 
     def guard(self, totals: Floats, weight: float, room: int) -> tuple[StepGuard, int]:
         return self.process.guard(totals, self.limits.upper), room
+
+    def narrowing(self, before: float, n: Floats) -> Places:
+        return self.process.looks(before, n) if self.process.narrows else NOWHERE
 
     def _chance_of_rising(self, start: float, end: float) -> float:
         """If nothing has changed: Ville's bound, or with a lower barrier the gambler's ruin."""
@@ -112,12 +103,8 @@ class MixtureRule(Rule):
 
     @cached_property
     def fixed_n(self) -> int | None:
-        beta = self.terms.beta
-        return (
-            self.family.fixed_n(self.alpha, beta)
-            if beta and isinstance(self.family, Arms)
-            else None
-        )
+        family, beta = self.family, self.terms.beta
+        return family.fixed_n(self.alpha, beta) if beta and isinstance(family, Arms) else None
 
     @cached_property
     def effects(self) -> list[tuple[Any, Simulated]]:
@@ -134,7 +121,7 @@ class MixtureRule(Rule):
         return {"performance": self.data()["effects"]}
 
     def data(self) -> dict[str, Any]:
-        effects = [{"value": truth, **self.summary(runs).to_dict()} for truth, runs in self.effects]
+        effects = [Forecast(truth, self.summary(runs)).data() for truth, runs in self.effects]
         never = Performance(self.alpha, 0.0, math.inf, {}).to_dict()
         never |= {"value": self.terms.h0, "mean_n": None, "quantiles": None, "is_bound": True}
         return super().data() | {

@@ -165,19 +165,19 @@ def _numbers(
         array = np.array(given, dtype=object)
     if array.ndim > 1:
         raise DecibanError("observations must be a flat list", field=role)
-    if array.dtype.kind in "biuf" and not named:
+    if (is_numeric := array.dtype.kind in "biuf") and not named:
         return array.astype(float, copy=False)
-    items = array.tolist()
-    known: dict[str, float] = {}
-    texts = [f"{item:.17g}" if isinstance(item, float) else str(item) for item in items]
-    for text in dict.fromkeys(texts):
-        known[text] = read(text) if named else _number_or(text, read)
-        if math.isnan(known[text]):
-            row = texts.index(text)
-            if role == "covariate" and text in _MISSING:
-                continue
+    items, codes = (
+        np.unique(array, return_inverse=True) if is_numeric else (array, np.arange(len(array)))
+    )
+    texts = [f"{item:.17g}" if isinstance(item, float) else str(item) for item in items.tolist()]
+    known = {text: read(text) if named else _number_or(text, read) for text in set(texts)}
+    numbers = np.array([known[text] for text in texts], float)[codes]
+    for row in np.flatnonzero(np.isnan(numbers)).tolist():
+        text = texts[codes[row]]
+        if role != "covariate" or text not in _MISSING:
             raise blame_position(row, role, *refusal(domain, None if text in _MISSING else text))
-    return np.array([known[text] for text in texts], dtype=float)
+    return np.asarray(numbers)
 
 
 _MISSING = ("None", "nan", "<NA>", "")

@@ -18,15 +18,16 @@ from deciban.core.scale import DB_PER_NAT, Floats
 from deciban.report.frames import Records
 from deciban.sequential.families.arms import Arms
 from deciban.sequential.families.family import Family
-from deciban.sequential.inputs import LOOK_NOW, PAST_FUTILITY
+from deciban.sequential.inputs import LOOK_NOW, LOWER, PAST_FUTILITY, UPPER
 from deciban.sequential.plan.effects import EffectSize
 from deciban.sequential.plan.observations import from_python
 from deciban.sequential.processes.band import MISFIT, Band
 from deciban.sequential.processes.guards import StepGuard
 from deciban.sequential.processes.process import Course, Places, Rows
+from deciban.sequential.terms import check_within
 
 Ending = Literal["h0", "h1", "maximum", "split"]
-LAST = np.array([-1])
+LAST, NOWHERE = np.array([-1]), np.zeros(0, np.intp)
 LEAST_ERROR = 1e-30
 NEAREST_DB, FARTHEST_DB = 0.01, 1e6
 
@@ -54,6 +55,9 @@ class Forecast(NamedTuple):
     truth: Any
     performance: Performance
 
+    def data(self) -> dict[str, Any]:
+        return {"value": self.truth, **self.performance.to_dict()}
+
 
 class Look(NamedTuple):
     """One look of a trial, as it was taken."""
@@ -77,6 +81,11 @@ class Rule(ABC):
         self.family, self.terms = family, family.terms
         self.barriers, self.process = self.terms.barriers(), family.process()
         self.limits = self.barriers.tied()
+
+    def check_barriers(self, has_lower: bool) -> None:
+        check_within(UPPER, self.terms.upper_db, NEAREST_DB, FARTHEST_DB, " db")
+        if has_lower:
+            check_within(LOWER, self.terms.lower_db, -FARTHEST_DB, -NEAREST_DB, " db")
 
     @abstractmethod
     def performance(self, truth: Any) -> Performance: ...
@@ -123,8 +132,8 @@ class Rule(ABC):
         """Whether a verdict for h1 lies `above` or `below` h0."""
         return "above" if self.process.leaning(totals) > 0 else "below"
 
-    @abstractmethod
-    def outlook(self, totals: Floats, weight: float) -> dict[str, Forecast]: ...
+    def outlook(self, totals: Floats, weight: float) -> dict[str, Forecast]:
+        return {}
 
     @abstractmethod
     def records(self) -> dict[str, Records]: ...
@@ -143,7 +152,7 @@ class Rule(ABC):
 
     def narrowing(self, before: float, n: Floats) -> Places:
         """The rows after which a test in progress narrows its interval."""
-        return self.process.looks(before, n) if self.process.narrows else np.zeros(0, np.intp)
+        return NOWHERE
 
     def follow(self, totals: Floats, rows: Rows) -> Course:
         return self.process.follow(totals, rows)

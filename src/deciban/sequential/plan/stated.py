@@ -8,7 +8,7 @@ from deciban.sequential.exact.walk import RandomWalk
 from deciban.sequential.families.family import Family, too_close
 from deciban.sequential.inputs import H1
 from deciban.sequential.plan.rule import Rule
-from deciban.sequential.processes.process import Course, Places, Rows, SummedProcess
+from deciban.sequential.processes.process import Course, Rows, SummedProcess
 
 WHOLE = 1e-9
 """An exposure this near a whole number has reached it."""
@@ -37,9 +37,6 @@ class StatedRule(Rule):
         if self.terms.categories:
             return self.per_total[int(value) + 1]
         return self.per_total[0] + self.per_total[1] * (value - self.process.origin)
-
-    def narrowing(self, before: float, n: Floats) -> Places:
-        return np.zeros(0, np.intp)
 
     def direction(self, totals: Floats) -> str:
         return "above" if self.walk.h1 > self.walk.h0 else "below"

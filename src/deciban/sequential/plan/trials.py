@@ -155,11 +155,8 @@ class ArmLooks(LooksRule):
     def truths(self) -> dict[str, Any]:
         stated = self.family.stated_truths()
         if "h1" in stated:
-            return {
-                "h0": stated["h0"],
-                "half": self.family.scaled(stated["h1"], 0.5),
-                "h1": stated["h1"],
-            }
+            half = self.family.scaled(stated["h1"], 0.5)
+            return {"h0": stated["h0"], "half": half, "h1": stated["h1"]}
         return stated | {self.family.effect(truth): truth for truth in self.process.effects}
 
     @cached_property

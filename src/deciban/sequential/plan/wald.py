@@ -10,22 +10,12 @@ from deciban.report.frames import Records
 from deciban.sequential.exact.barriers import SUMMARY, Barriers, Detail, Stops
 from deciban.sequential.exact.walk import RandomWalk, SumWalk
 from deciban.sequential.families.family import Family
-from deciban.sequential.inputs import LOWER, UPPER
 from deciban.sequential.plan.calibration import calibrate, hardest_tilt
 from deciban.sequential.plan.effects import EffectSize, Stopped
-from deciban.sequential.plan.rule import (
-    FARTHEST_DB,
-    LEAST_ERROR,
-    NEAREST_DB,
-    Ending,
-    Forecast,
-    Look,
-    Performance,
-)
+from deciban.sequential.plan.rule import LEAST_ERROR, Ending, Forecast, Look, Performance
 from deciban.sequential.plan.stated import WHOLE, StatedRule, completes_a_unit
 from deciban.sequential.processes.guards import StepGuard, WaldGuard
 from deciban.sequential.processes.process import Course
-from deciban.sequential.terms import check_within
 from deciban.stats.search import edge, peak
 
 
@@ -50,11 +40,7 @@ class WaldRule(StatedRule):
         super().__init__(family)
         self.steps = {key: (x, self.step(x)) for key, x in family.plain_codes().items()}
         """For each plain spelling of a toss or category, its code and its weight."""
-        self._check_barriers()
-
-    def _check_barriers(self) -> None:
-        check_within(UPPER, self.terms.upper_db, NEAREST_DB, FARTHEST_DB, " db")
-        check_within(LOWER, self.terms.lower_db, -FARTHEST_DB, -NEAREST_DB, " db")
+        self.check_barriers(has_lower=True)
         barriers, walk = self.barriers, self.walk
         steepest = walk.moments(walk.h1)[0], -walk.moments(walk.h0)[0]
         slopes = zip((barriers.rise, barriers.fall), steepest, strict=True)

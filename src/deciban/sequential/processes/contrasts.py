@@ -58,8 +58,9 @@ class Contrasts(Process):
         self.parameters = others = self.count - 1
         self.size = 1 + PARTS * others + 2 * self.count + 5
         self.span = (-1.0, 1.0) if plan.is_binary else INFINITE
-        self.chunk = 32 * self.count if batched else 2**15 // others // 8 * 8
-        self.first_chunk = 2**14
+        self.first_chunk, self.chunk = 2**14, 2**15 // others // 8 * 8
+        if batched:  # a chunk must hold whole batches
+            self.first_chunk = self.chunk = 2**11 * self.count
         self.runs = max(4000 // others, 1000)
         # Too small a variance is itself evidence against a margin, or for no difference.
         self._needs_variance = not plan.is_binary and (bool(plan.margin) or plan.is_stated)

@@ -9,8 +9,11 @@ import numpy as np
 from deciban.core.errors import DecibanError
 from deciban.core.names import fold
 from deciban.core.scale import Floats
+from deciban.sequential.monitor.tracker import Tracker
+from deciban.sequential.plan.stated import WHOLE
+from deciban.sequential.processes.process import Rows
 from deciban.sequential.watch.headings import PERIOD_NAMES, ColumnRoles
-from deciban.tables import Batch, Table
+from deciban.tables import Batch, Table, date_text
 from deciban.tables.ids import words_of
 
 LONG_TABLE = 2**18
@@ -46,6 +49,20 @@ def read_dates(batch: Batch, column: str) -> Floats:
         if (days := _shorthand_dates(batch, column)) is None:
             raise
         return days
+
+
+def dates_of_the_stop(monitor: Tracker, before: float, rows: Rows, dates: Floats) -> list[str]:
+    """Notes for a test that had `before` observations, and stopped within these rows."""
+    reached = before + (np.ones(rows.size) if rows.trials is None else rows.trials).cumsum()
+
+    def date_of(n: float) -> str:
+        return date_text(float(dates[np.searchsorted(reached[:-1], n)]))
+
+    notes = [f"The stop came on {date_of(monitor.n - WHOLE)}."]
+    began = monitor.rule.began(monitor.totals)
+    if began is not None and began >= before:
+        notes.append(f"The change most likely began on {date_of(began + WHOLE)}.")
+    return notes
 
 
 def _holds_dates(table: Table, name: str) -> bool:

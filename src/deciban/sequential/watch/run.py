@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from copy import copy
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -20,8 +20,8 @@ from deciban.core.scale import Floats
 from deciban.sequential.monitor.standing import Standing
 from deciban.sequential.monitor.tracker import Tracker
 from deciban.sequential.plan.observations import blame_position
-from deciban.sequential.plan.stated import WHOLE
 from deciban.sequential.processes.process import Rows
+from deciban.sequential.watch.dating import dates_of_the_stop
 from deciban.sequential.watch.headings import ColumnRoles
 from deciban.sequential.watch.intake import Intake, Lot
 from deciban.sequential.watch.order import Ordered, RowOrder, in_order, missing_days
@@ -37,7 +37,7 @@ from deciban.sequential.watch.state import (
     State,
     load_state,
 )
-from deciban.tables import Table, date_text, follow_table, open_table
+from deciban.tables import Table, follow_table, open_table
 from deciban.tables.inputs import KINDS, Reading, TableLike
 
 S = TypeVar("S", bound=Standing)
@@ -67,7 +67,7 @@ class Pass:
         if self.saved:
             self._resume(self.saved, control)
         self.counted = Counted(self.parts, self.parts[-1].source if self.parts else "", None, False)
-        self.totals = RunningTotals(self.family, self.counting.running_totals, self.counting.recent)
+        self.totals = RunningTotals(self.family, self.counting)
 
     def _resume(self, saved: State, control: str | None) -> None:
         asked, before = self.counting, saved.counting or Counting(is_as_written=True)
@@ -75,7 +75,7 @@ class Pass:
         self.parts, self.last_line = saved.parts, saved.last_line
         self.ids, self.sides = np.frombuffer(saved.ids, "<u8"), Sides(self.family, saved.labels)
         self.headings = self.headings.over(saved.columns)
-        is_running = before.running_totals if asked.running_totals is None else asked.running_totals
+        is_running = asked.over(before).running_totals
         # While each arm has one row, its running total is its own count.
         has_one_each = 0 < sum(part.rows for part in saved.parts) <= len(self.monitor.later)
         is_open = before.running_totals is None and has_one_each and before.recent
@@ -84,12 +84,7 @@ class Pass:
         if now > then or recounts or (control and self.sides.of(control) != 0):
             hint = "keep the options that it began with, or start a new state file"
             raise DecibanError("this test began with other options", hint=hint, file=self.path)
-        self.counting = replace(
-            before,
-            repeats=asked.repeats or before.repeats,
-            running_totals=is_running,
-            blank_is_zero=asked.blank_is_zero or before.blank_is_zero,
-        )
+        self.counting = asked.over(before)
 
     def count(self, data: TableLike | None, append: bool, reading: Reading) -> Iterator[float]:
         """Count a table or a pipe, and after each lot give the fraction that is done."""
@@ -113,11 +108,7 @@ class Pass:
             refuse_overwrite(self.path, data)
             source = os.path.relpath(Path(data).resolve(), Path(self.path or "").resolve().parent)
         is_growing = self.path and source and not append
-        table = (
-            _opened_growing(cast(PathLike, data), reading)
-            if is_growing
-            else open_table(data, **reading)
-        )
+        table = _opened_growing(data, reading) if is_growing else open_table(data, **reading)
         if table.unfinished:
             ordered = self._with_last_line(open_table(data, **reading), append)
             may_grow = bool(ordered) and not isinstance(self.headings.value, dict)
@@ -178,8 +169,7 @@ class Pass:
     def _begin(self, source: str, append: bool) -> None:
         self.headings = self.intake.headings
         if append and self.last_line and not (source and source == self.parts[-1].source):
-            self.parts.append(Instalment.of(self.parts[-1].source, np.array([self.last_line])))
-            self.count_last_line()
+            self._keep_last_line(self.parts, self.parts[-1].source)
         # Guessed ids are gathered afresh from a whole table.
         if not self.headings.id and not (
             append and (has_lasting_ids(self.intake) or not self.intake.id)
@@ -220,20 +210,8 @@ class Pass:
         before, was_going = self.monitor.n, not (self.monitor.stop or self.monitor.waiting)
         self.monitor.take(rows, blame)
         if was_going and self.monitor.verdict and self.intake.has_dates and lot.times is not None:
-            units = np.ones(rows.size) if rows.trials is None else rows.trials
-            self._date_the_stop(lot.times, before, before + units.cumsum())
+            self.notes += dates_of_the_stop(self.monitor, before, rows, lot.times)
         return True
-
-    def _date_the_stop(self, dates: Floats, before: float, reached: Floats) -> None:
-        """The test had `before` observations, and has `reached` so many after each of the dates."""
-
-        def date_of(n: float) -> str:
-            return date_text(float(dates[np.searchsorted(reached[:-1], n)]))
-
-        self.notes.append(f"The stop came on {date_of(self.monitor.n - WHOLE)}.")
-        began = self.monitor.rule.began(self.monitor.totals)
-        if began is not None and began >= before:
-            self.notes.append(f"The change most likely began on {date_of(began + WHOLE)}.")
 
     def _hold_back(self, line: Lot) -> None:
         """A line with no end may be half written. It counts in this report, and is read again."""
@@ -257,6 +235,13 @@ class Pass:
                 halves = np.concatenate(list(cells)).astype("<u4")
                 self.ids = np.sort(np.append(self.ids, halves.view("<u8")))
 
+    def _keep_last_line(self, parts: list[Instalment], source: str) -> None:
+        """Count it for good."""
+        if self.last_line:
+            self.count_last_line()
+            parts.append(Instalment.of(source, np.array([self.last_line])))
+            self.last_line = None
+
     def _finish(self) -> None:
         self.counted.finish()
         self.notes += [
@@ -278,6 +263,9 @@ class Pass:
     def save(self) -> None:
         if self.path:
             totals = self.totals
+            counting = replace(
+                self.counting, running_totals=totals.is_running, recent=totals.recent
+            )
             state = State(
                 plan=self.family.terms.fingerprint(),
                 columns=self.headings,
@@ -287,20 +275,13 @@ class Pass:
                 monitor=self.monitor.snapshot(),
                 ids=self.ids.tobytes(),
                 checksum="",
-                counting=replace(
-                    self.counting, running_totals=totals.is_running, recent=tuple(totals.recent)
-                ),
+                counting=counting,
             )
             STATE_FILE.save(self.path, state.sealed())
 
     def look_now(self) -> None:
         """A look is remembered, so a last line that it takes in is counted for good."""
-        if self.last_line:
-            self.count_last_line()
-            self.counted.parts.append(
-                Instalment.of(self.counted.source, np.array([self.last_line]))
-            )
-            self.last_line = None
+        self._keep_last_line(self.counted.parts, self.counted.source)
         self.monitor.look()
         self.save()
 
@@ -311,7 +292,7 @@ class Pass:
         return kind.of(self.monitor, prior_db, self.sides.names(), self.notes, self.warnings)
 
 
-def _opened_growing(path: PathLike, reading: Reading) -> Table:
+def _opened_growing(path: Any, reading: Reading) -> Table:
     """Without its last line, if that may still be in the writing."""
     size = _size(path)
     growing = open_table(path, growing=True, **reading)

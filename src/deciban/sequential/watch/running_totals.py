@@ -16,6 +16,7 @@ from deciban.sequential.plan.observations import Blame
 from deciban.sequential.processes.process import Rows
 from deciban.sequential.watch.headings import names_in
 from deciban.sequential.watch.intake import Intake
+from deciban.sequential.watch.state import Counting
 from deciban.tables.ids import words_of
 
 FEWEST_RISING, SURELY_RISING = 3, 7
@@ -98,9 +99,9 @@ def _likelihood(counts: Floats, trials: Floats) -> float:
 class RunningTotals:
     """Gives each row's own counts. `recent` holds the rows that the next ones are compared with."""
 
-    def __init__(self, family: Family, is_running: bool | None, recent: Sequence[float]) -> None:
-        """`is_running` is None until someone has said, or the counts have ruled it out."""
-        self.family, self.is_running, self.recent = family, is_running, list(recent)
+    def __init__(self, family: Family, counting: Counting) -> None:
+        self.family, self.recent, self.is_running = family, counting.recent, counting.running_totals
+        """None until someone has said, or the counts have ruled it out."""
         self.second_step, self.is_headed = SECOND_STEP, False
 
     def read_headings(self, intake: Intake, is_new: bool) -> list[str]:
@@ -138,9 +139,9 @@ class RunningTotals:
             raise blame(rows.size - 1, "value", what, EITHER)
         levels = map(_level, _by_arm(every))
         if any(len(level) > SURELY_RISING or (np.diff(level) < 0).any() for level in levels):
-            self.is_running, self.recent = False, []
+            self.is_running, self.recent = False, ()
         else:
-            self.recent = every.matrix().ravel().tolist()
+            self.recent = tuple(every.matrix().ravel().tolist())
         return rows
 
     def _differences(self, every: Rows, new: int, blame: Blame) -> Rows:
@@ -149,7 +150,7 @@ class RunningTotals:
         for part, at in itertools.product((own.values, own.trials, own.squares), places):
             if part is not None:
                 part[at] = np.diff(part[at], prepend=0)
-        self.recent = every.pick(np.array([at[-1] for at in places])).matrix().ravel().tolist()
+        self.recent = tuple(every.matrix()[[at[-1] for at in places]].ravel().tolist())
         own = own.part(own.size - new)
         is_wrong = np.zeros(new, bool) if own.trials is None else own.trials < 0
         if self.family.values.whole:

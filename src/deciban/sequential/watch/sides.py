@@ -11,37 +11,9 @@ from deciban.sequential.inputs import ARMS, CONTROL
 from deciban.tables.ids import words_of
 from deciban.tables.labels import find_class
 
-SIDES = (
-    NO
-    | {
-        "a",
-        "control",
-        "ctrl",
-        "baseline",
-        "original",
-        "old",
-        "current",
-        "existing",
-        "legacy",
-        "placebo",
-        "usual",
-        "holdout",
-        "off",
-    },
-    YES
-    | {
-        "b",
-        "treatment",
-        "treated",
-        "variant",
-        "variation",
-        "test",
-        "new",
-        "challenger",
-        "experimental",
-        "on",
-    },
-)
+A_WORDS = "a control ctrl baseline original old current existing legacy placebo usual holdout off"
+B_WORDS = "b treatment treated variant variation test new challenger experimental on"
+SIDES = NO | {*A_WORDS.split()}, YES | {*B_WORDS.split()}
 """Words that say by themselves which arm is A and which is B."""
 
 

@@ -62,6 +62,16 @@ class Counting(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     kinds: dict[str, str] | msgspec.UnsetType = msgspec.UNSET
     """How columns were declared: one day's dates seldom show whether the day comes first."""
 
+    def over(self, earlier: "Counting") -> "Counting":
+        """What was asked for earlier holds, unless it is asked for again."""
+        is_said = self.running_totals is not None
+        return replace(
+            earlier,
+            repeats=self.repeats or earlier.repeats,
+            running_totals=self.running_totals if is_said else earlier.running_totals,
+            blank_is_zero=self.blank_is_zero or earlier.blank_is_zero,
+        )
+
 
 class State(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """What version 2 added is left out where it has its default, so earlier checksums hold."""
