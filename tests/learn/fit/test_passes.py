@@ -11,7 +11,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from deciban.learn import fit_scorecard
-from deciban.learn.fit.prepare import census, levels
+from deciban.learn.fit.prepare import census, decoder, levels
 from deciban.learn.rows import local
 
 pytestmark = pytest.mark.filterwarnings("error")

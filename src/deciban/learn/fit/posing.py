@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers, sum_by
-from deciban.learn.fit.problem.setup import FitProblem, Setup
+from deciban.learn.fit.problem.setup import FitProblem, Settings, Setup
 from deciban.learn.fit.repeats.grouping import GroupKey, Patterns, likeness, numbered
 from deciban.learn.fit.repeats.sizes import count_sizes
 from deciban.learn.fit.repeats.subjects import CLEAR, Suspect
@@ -92,7 +92,9 @@ class _Groups:
         """The correlation that is left by a fit which supposes one; 0 if it could be chance."""
         share = replace(self.weighting, correlation=supposed).share(self.sizes)
         pilot = self.problem.pose(ids, self.weighting, share)
-        correlation, deviates = likeness(self.group, _residuals(pilot), *self._weights)
+        correlation, deviates = likeness(
+            self.group, _residuals(pilot, self.problem.settings), *self._weights
+        )
         is_shown = deviates > (SOME_DEVIATES if is_certain else CLEAR)
         return pilot, round(
             correlation, 4
@@ -152,8 +154,8 @@ def _groups(problem: FitProblem, patterns: Patterns, weighting: Weighting) -> _G
     return _Groups(problem, weighting, key, group, cases, sizes)
 
 
-def _residuals(pilot: Setup) -> Floats:
+def _residuals(pilot: Setup, settings: Settings) -> Floats:
     """Each row's class less its fitted chances: (rows, classes)."""
-    weights = fit_sample(pilot, pilot.count, most_pairs=0).estimate.weights
+    weights = fit_sample(pilot, pilot.count, replace(settings, pairs=0)).estimate.weights
     chances = Prediction(pilot.cases, weights).probability
     return np.asarray(np.eye(len(chances))[pilot.label] - chances.T)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from deciban.core.arrays import Floats, sum_by
 from deciban.learn.fit.problem.encoding import Encoder
 from deciban.learn.fit.problem.pairs import CLEAR_GAIN, SOME_GAIN, Candidate
-from deciban.learn.fit.problem.setup import Setup
+from deciban.learn.fit.problem.setup import Settings, Setup
 from deciban.stats.logistic.basis import Design
 from deciban.stats.logistic.kernel import Cases
 from deciban.stats.logistic.newton import SETTLED_GAIN, Fit, Iterate, base_rate, fit_cases
@@ -38,22 +39,37 @@ class Fitted(NamedTuple):
         return [self.estimate.of(column + 1) for column in range(len(self.setup.columns))]
 
 
-def fit_sample(setup: Setup, count: Floats, most_pairs: int, *, roughly: bool = False) -> Fitted:
-    """The columns, then the pairs that clearly gain."""
+def fit_sample(
+    setup: Setup,
+    count: Floats,
+    settings: Settings,
+    earlier: Fitted | None = None,
+    *,
+    roughly: bool = False,
+) -> Fitted:
+    """The columns, then the pairs that clearly gain. An `earlier` fit of more columns starts it."""
     encoder, settled = setup.encoder, ROUGH_GAIN if roughly else SETTLED_GAIN
+    refine = partial(fit_cases, settled=settled, slack=settings.slack)
     # Drawing classes at different rates moves only the intercept (Prentice and Pyke, 1979).
     drawn = count * setup.rates.take(setup.label)
     cases = setup.cases.counted(drawn)[np.flatnonzero(drawn)]
     totals = sum_by(cases.label, cases.count, len(setup.rates))
-    fit = fit_cases(base_rate(setup.design, totals), cases, settled)
-    pairs = setup.pairs.best(fit, most_pairs, SOME_GAIN if roughly else CLEAR_GAIN)
+    fit = refine(_carried(earlier, setup) if earlier else base_rate(setup.design, totals), cases)
+    pairs = setup.pairs.best(fit, settings.pairs, SOME_GAIN if roughly else CLEAR_GAIN)
     if clear := [pair for pair in pairs if pair.gain > CLEAR_GAIN]:
         encoder, estimate = with_pairs(encoder, fit.estimate, clear)
-        fit = fit_cases(estimate, cases := encoder.recoded(cases), settled)
+        fit = refine(estimate, cases := encoder.recoded(cases))
     if not roughly and (loosened := with_thin_levels(fit, cases)):
-        fit = fit_cases(loosened, cases)
+        fit = refine(loosened, cases)
     fit = Fit(fit.estimate.shifted(-np.log(setup.rates)), fit.posterior)
     return Fitted(setup, encoder, fit, pairs[len(clear) :])
+
+
+def _carried(earlier: Fitted, setup: Setup) -> Iterate:
+    estimate = earlier.estimate.shifted(np.log(setup.rates))
+    is_kept = [True, *(name in setup.encoder.bins for name in earlier.encoder.bins)]
+    kept = np.take(is_kept, estimate.design.term_of)
+    return Iterate(setup.design, estimate.coefficients[kept], estimate.variance[kept])
 
 
 def with_pairs(

@@ -10,13 +10,13 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from deciban.core.arrays import Floats
-from deciban.learn.fit.compact.holding import choose_columns, merge_bins
+from deciban.learn.fit.compact.holding import fit_chosen, merge_bins
 from deciban.learn.fit.performance import HeldSums, try_held_out
 from deciban.learn.fit.prepare.decoder import Decoded
 from deciban.learn.fit.problem.encoding import Encoder
 from deciban.learn.fit.problem.pairs import CLEAR_GAIN, Candidate, gain
 from deciban.learn.fit.problem.setup import Settings, Setup
-from deciban.learn.fit.start import Fitted, fit_sample, with_pairs
+from deciban.learn.fit.start import Fitted, with_pairs
 from deciban.learn.rows.source import RowBatches
 from deciban.stats.logistic.kernel import Cases, Summable, Sums, Totals, class_counts, grouped_sums
 from deciban.stats.logistic.newton import fit_rows
@@ -24,6 +24,7 @@ from deciban.stats.logistic.thin import with_thin_levels
 
 T = TypeVar("T")
 
+TRIAL_SLACK = 0.002  # far within the sampling error of a held-out log-loss
 WORTH_A_LINE = 4e-4  # of the log-loss; given enough rows, nearly every pair gains something
 
 
@@ -40,18 +41,17 @@ class Trained(NamedTuple):
 def train_whole(setup: Setup, settings: Settings) -> Trained:
     """For a table that is its own sample. The held-out fit shares only the bins with the last."""
 
-    def fit(count: Floats) -> Fitted:
-        chosen = choose_columns(setup, count, settings)
-        return _merged(fit_sample(chosen, count, settings.pairs), count, settings)
+    def fit(count: Floats, settings: Settings) -> Fitted:
+        return _merged(fit_chosen(setup, count, settings), count, settings)
 
     def try_out(held: Floats) -> HeldSums:
-        tried = fit(np.maximum(setup.count - held, 0))
+        tried = fit(np.maximum(setup.count - held, 0), replace(settings, slack=TRIAL_SLACK))
         cases = replace(tried.cases(), held=held)
         return try_held_out(cases, tried.estimate.weights, setup.classes.positive)
 
     parts = [own for own in setup.folds or [setup.held] if own.any() and (setup.count > own).any()]
     with ThreadPoolExecutor(1) as pool:
-        trials, fitted = pool.map(try_out, parts), fit(setup.count)
+        trials, fitted = pool.map(try_out, parts), fit(setup.count, settings)
         counts = class_counts(fitted.cases(), fitted.estimate.weights)
         return Trained(fitted, counts, reduce(add, trials) if parts else None)
 
@@ -71,9 +71,8 @@ def train_in_passes(
 ) -> Trained:
     """For a larger table: a start from the sample, refined without and then with the held rows."""
     others, positive = np.maximum(setup.count - setup.held, 0), setup.classes.positive
-    setup = choose_columns(setup, others, settings)
-    start = fit_sample(setup, others, settings.pairs, roughly=True)
-    encoder, estimate = start.encoder, start.estimate
+    start = fit_chosen(setup, others, settings, roughly=True)
+    setup, encoder, estimate = start.setup, start.encoder, start.estimate
     rows = decoded.map(encoder, keep=True)
     sums, proven = _judge(start, _Training(rows))
     if proven:

@@ -154,8 +154,13 @@ def descend(
     return start, sums(start.weights)
 
 
-def fit_cases(estimate: Iterate, cases: Cases, settled: float = SETTLED_GAIN) -> Fit:
-    """Fit to cases that are all at hand. The curvature's sample is then their prediction."""
+def fit_cases(
+    estimate: Iterate, cases: Cases, settled: float = SETTLED_GAIN, slack: float = 0.0
+) -> Fit:
+    """Fit to cases that are all at hand. The curvature's sample is then their prediction.
+
+    It ends when a step gains less than `settled`, or than the share `slack` of the log-loss.
+    """
     design, pieces = estimate.design, cases.pieces()
     predicted: list[Prediction] = []
 
@@ -169,7 +174,7 @@ def fit_cases(estimate: Iterate, cases: Cases, settled: float = SETTLED_GAIN) ->
         fit, gain, _ = newton_step(estimate, sums, curvature, WITHIN_A_STEP)
         estimate, sums = descend(estimate, sums, fit.estimate, predict)
         curvature = Curvature(design, predicted, sums, estimate.variance, curvature)
-        if gain < settled:
+        if gain < max(settled, slack * sums.loss):
             break
     return Fit(estimate, Posterior(curvature, 1 / estimate.variance))
 

@@ -13,11 +13,12 @@ def quantile_edges(
     """Edges between finite sorted values with these running counts, closer in the tails."""
     # Values that differ only by rounding, as 0.3 and 0.1 + 0.2 do, are parted only if `exact`.
     rounding = 0 if exact else 1e-15
-    gaps = np.flatnonzero(ordered[1:] / 2 - ordered[:-1] / 2 > rounding * np.abs(ordered[1:]))
+    halves = ordered * 0.5
+    gaps = np.flatnonzero(np.diff(halves) > rounding * np.abs(ordered[1:]))
     if len(gaps) >= most:
-        shares = cumulative[gaps] / cumulative[-1]
-        wanted = (1 - np.cos(np.pi * np.arange(1, most) / most)) / 2
-        nearest = np.searchsorted((shares[1:] + shares[:-1]) / 2, wanted + 1e-12)
+        below = cumulative.take(gaps)
+        wanted = (1 - np.cos(np.pi * np.arange(1, most) / most)) / 2 + 1e-12
+        nearest = np.searchsorted(below[1:] + below[:-1], 2 * cumulative[-1] * wanted)
         gaps = gaps[np.unique(nearest)]
     sides = zip(ordered[gaps].tolist(), ordered[gaps + 1].tolist(), strict=True)
     return [_between(low, high, whole) for low, high in sides]
@@ -26,10 +27,14 @@ def quantile_edges(
 def _between(low: float, high: float, whole: bool) -> float:
     """The shortest decimal in the middle half of a gap; with `whole`, a whole number in it."""
     middle, slack = low / 2 + high / 2, high / 4 - low / 4
-    # A shorter decimal, if the gap has one, is also what this many digits round to.
-    fewest = int(math.log10(max(abs(middle) / slack, 1))) - 1 if slack else 0
-    roundings = (float(f"{middle:.{digits}e}") for digits in range(max(fewest, 0), 17))
-    edge = next((own for own in roundings if abs(own - middle) < slack and own > low), high)
+    edge = high
+    if slack > 0 and abs(middle) < 1e307:  # beyond that, rounding could overflow
+        # A shorter decimal, if the gap has one, is also what these fewest places round to.
+        fewest = -math.floor(math.log10(slack)) - 2
+        for places in range(fewest, fewest + 3):
+            if abs((rounded := round(middle, places)) - middle) < slack and rounded > low:
+                edge = rounded + 0.0
+                break
     return float(math.ceil(edge)) if whole and math.ceil(edge) <= high else edge
 
 

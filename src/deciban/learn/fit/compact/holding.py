@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
-from deciban.learn.fit.compact.merging import merge_column
+from deciban.learn.fit.compact.merging import merged_codes, merged_column
 from deciban.learn.fit.compact.selection import Selection
 from deciban.learn.fit.compact.stepping import Curve
+from deciban.learn.fit.problem.correlation import centred_products
 from deciban.learn.fit.problem.setup import Settings, Setup, column_basis
 from deciban.learn.fit.start import Fitted, fit_sample
 from deciban.stats.logistic.kernel import Prediction, contrasts
@@ -19,19 +21,16 @@ FEWEST_CANDIDATES = 30
 EXCHANGED = 24  # beyond this many columns, the strongest are simply kept
 
 
-def choose_columns(setup: Setup, count: Floats, settings: Settings) -> Setup:
-    """The columns that the limits leave, going by the cases in `count`."""
-    limits = settings.limits
-    if limits is None:
-        return setup
-    if limits.max_columns:
-        best = _best_columns(fit_sample(setup, count, 0), count, settings, limits.max_columns)
-        setup = setup.with_only(best, "weak")
-    if limits.same_sign and not limits.merges:
-        return _without_reversed(
-            setup, count, lambda own: fit_sample(own, count, settings.pairs)
-        ).setup
-    return setup
+def fit_chosen(setup: Setup, count: Floats, settings: Settings, *, roughly: bool = False) -> Fitted:
+    """A smooth fit of the columns that the limits leave, going by the cases in `count`."""
+    limits, full = settings.limits, None
+    if limits and limits.max_columns:
+        full = fit_sample(setup, count, replace(settings, pairs=0))
+        setup = setup.with_only(_best_columns(full, count, settings, limits.max_columns), "weak")
+    fit = partial(fit_sample, count=count, settings=settings, earlier=full, roughly=roughly)
+    if limits and limits.same_sign and not limits.merges:
+        return _without_reversed(setup, count, fit)
+    return fit(setup)
 
 
 def merge_bins(smooth: Fitted, count: Floats, sizes: list[Floats], settings: Settings) -> Fitted:
@@ -40,11 +39,10 @@ def merge_bins(smooth: Fitted, count: Floats, sizes: list[Floats], settings: Set
     assert limits
     prediction = _predict(smooth, count)
     columns, codes, bases = list(setup.columns), list(setup.codes), list(setup.bases)
-    for at, weights in enumerate(smooth.column_weights()):
+    for at, curve in enumerate(_curves(smooth, prediction, sizes)):
         if not settings.binning.is_manual(columns[at].name):
-            information = sum_by(codes[at], prediction.information, len(weights))
-            curve = Curve(weights, information, sizes[at] / sizes[at].sum())
-            columns[at], group = merge_column(columns[at], curve, limits, _sign(setup))
+            group, way = merged_codes(columns[at], curve, limits, _sign(setup))
+            columns[at] = merged_column(columns[at], group, way)
             basis = column_basis(columns[at], setup.classes, columns[at].bins.size)
             codes[at], bases[at] = group.take(codes[at]), replace(basis, surplus=bases[at].surplus)
     bases = [replace(basis, variance=LOOSE * basis.surplus) for basis in bases]
@@ -52,13 +50,21 @@ def merge_bins(smooth: Fitted, count: Floats, sizes: list[Floats], settings: Set
 
     def imitate(own: Setup) -> Fitted:
         expected = _with_expected_cases(own, prediction.probability * count)
-        return fit_sample(expected, expected.count, settings.pairs)._replace(setup=own)
+        return fit_sample(expected, expected.count, settings)._replace(setup=own)
 
     return _without_reversed(merged, count, imitate) if limits.same_sign else imitate(merged)
 
 
 def _predict(fitted: Fitted, count: Floats) -> Prediction:
     return Prediction(fitted.cases().counted(count), fitted.estimate.weights)
+
+
+def _curves(fitted: Fitted, prediction: Prediction, sizes: list[Floats]) -> list[Curve]:
+    information, design = prediction.by_bin @ prediction.information, fitted.estimate.design
+    return [
+        Curve(fitted.estimate.of(term), information[design.bins(term)], own / own.sum())
+        for term, own in enumerate(sizes, 1)
+    ]
 
 
 def _sign(setup: Setup) -> int:
@@ -109,23 +115,21 @@ def _agreement(kept: Floats, alone: Floats, counts: Floats) -> float:
 def _best_columns(full: Fitted, count: Floats, settings: Settings, most: int) -> list[int]:
     setup, same_sign = full.setup, bool(settings.limits and settings.limits.same_sign)
     prediction, counts = _predict(full, count), setup.column_counts(count)
-    curves = []
-    lines = zip(full.column_weights(), _alone(setup, counts), strict=True)
-    for own, codes, sizes in zip(lines, setup.codes, counts, strict=True):
-        information = sum_by(codes, prediction.information, len(sizes))
-        curves.append([Curve(line, information, sizes.sum(axis=1) / sizes.sum()) for line in own])
+    fitted = _curves(full, prediction, [own.sum(axis=1) for own in counts])
+    lines = zip(fitted, _alone(setup, counts), strict=True)
+    curves = [(kept, kept._replace(weights=alone)) for kept, alone in lines]
     # What a column keeps counts for more than what it repeats.
     order = np.argsort([-kept.gain() - alone.gain() / 10 for kept, alone in curves], kind="stable")
     if most > EXCHANGED:
         return sorted(order[:most].tolist())
     candidates = sorted(order[: max(CANDIDATES * most, FEWEST_CANDIDATES)].tolist())
     rows = [
-        _as_merged(setup, at, curve, settings).take(setup.codes[at], axis=0)
+        _as_merged(setup, at, curve, settings).T.take(setup.codes[at], axis=1)
         for at in candidates
         for curve in curves[at]
     ]
-    rows.append(prediction.matrix @ full.estimate.weights)
-    products = _centred_products(rows, prediction.information)
+    rows.append((prediction.matrix @ full.estimate.weights).T)
+    products = centred_products(np.array(rows), prediction.information)
     selection = Selection(products, prediction.information.sum(), same_sign)
     return [candidates[at] for at in selection.best(most)]
 
@@ -135,18 +139,5 @@ def _as_merged(setup: Setup, at: int, curve: Curve, settings: Settings) -> Float
     limits, column = settings.limits, setup.columns[at]
     if not limits or not limits.merges or settings.binning.is_manual(column.name):
         return curve.weights
-    group = merge_column(column, curve, limits, sign=0)[1]
+    group = merged_codes(column, curve, limits, sign=0)[0]
     return curve.grouped(group).weights[group]
-
-
-def _centred_products(lines: list[Floats], information: Floats) -> Floats:
-    """Of lines of (rows, contrasts)."""
-    products, shares = np.zeros((len(lines), len(lines))), information / (information.sum() or 1)
-    for contrast in range(lines[0].shape[1]):
-        values = np.array([line[:, contrast] for line in lines])
-        values = (values - (values @ shares)[:, None]) * np.sqrt(information)
-        products += values @ values.T
-    # A line that is flat but for rounding must not pass for a shape.
-    flat = products.diagonal() < 1e-16 * information.sum()
-    products[flat] = products[:, flat] = 0
-    return products

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
 from deciban.core.errors import DecibanError
 from deciban.core.inputs import Input
 from deciban.core.names import match_name
 from deciban.core.notation import parse_probability
-from deciban.learn.fit.inputs import MAX_BINS, whole_number
+from deciban.learn.fit.inputs import whole_number
 from deciban.learn.model.findings import Limits
 from deciban.learn.model.limits import MOST_BINS, MOST_COLUMNS
 
@@ -25,11 +27,9 @@ def _least_share(value: object) -> float:
 
 
 def _is_first(value: object, choices: tuple[str, str]) -> bool:
-    return (
-        value
-        if isinstance(value, bool)
-        else match_name(str(value), choices, "choice") == choices[0]
-    )
+    if isinstance(value, bool):
+        return value
+    return match_name(str(value), choices, "choice") == choices[0]
 
 
 COMPACT = Input(
@@ -79,18 +79,11 @@ LIMITS: tuple[Input[Any], ...] = (MAX_COLUMNS, MAX_LEVELS, MIN_BIN_SHARE, TRENDS
 
 def read_limits(compact: bool, given: dict[Input[Any], object]) -> Limits | None:
     """`given` holds `LIMITS` and `MAX_BINS`, each of which overrides that of a compact card."""
-    usual = COMPACT_LIMITS if compact else Limits()
-
-    def read(limit: Input[Any], otherwise: Any) -> Any:
-        return otherwise if given[limit] is None else limit.read(given[limit])
-
-    limits = Limits(
-        read(MAX_COLUMNS, usual.max_columns),
-        read(MAX_BINS, usual.max_bins),
-        read(MAX_LEVELS, usual.max_levels),
-        read(MIN_BIN_SHARE, usual.min_bin_share),
-        read(TRENDS, usual.trends),
-        read(SIGNS, usual.same_sign),
-    )
+    asked = {
+        "same_sign" if limit is SIGNS else limit.name: limit.read(value)
+        for limit, value in given.items()
+        if value is not None
+    }
+    limits = replace(COMPACT_LIMITS if compact else Limits(), **asked)
     # Alone, the most bins is simply the number of quantiles that a number is cut at.
     return limits if compact or limits != Limits(max_bins=limits.max_bins) else None

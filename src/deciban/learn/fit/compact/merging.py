@@ -7,31 +7,42 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.learn.fit.compact.stepping import Curve, best_steps, steady_steps, trending_steps
 from deciban.learn.fit.prepare.counted import BinnedColumn
-from deciban.learn.model.bins import LevelBins, NumberBins
+from deciban.learn.model.bins import LevelBins
 from deciban.learn.model.findings import Limits
 from deciban.learn.model.limits import MOST_BINS
 
 FINEST_LEVELS = 60  # more levels than this are first pooled with those of like weight
 
 
-def merge_column(
+def merged_codes(
     column: BinnedColumn, curve: Curve, limits: Limits, sign: int
-) -> tuple[BinnedColumn, Integers]:
-    """The column with fewer bins, and the new code of each old one.
+) -> tuple[Integers, int]:
+    """The new code of each old one, and the direction that the new weights are held to.
 
     `sign` takes a direction for the positive class to one for the curve's contrast. It is 0 with
     more than two classes.
     """
-    bins, direction = column.bins, column.direction
+    bins, way = column.bins, column.direction * sign
     if isinstance(bins, LevelBins):
         group = _level_steps(curve.at(slice(len(bins.levels))), limits)
-        merged = column._replace(bins=_merged_levels(bins, group))
     else:
-        group, way = _range_steps(curve.at(slice(bins.ranges)), limits, direction * sign, sign)
-        merged, direction = _merged_ranges(column, bins, group), way * sign
+        group, way = _range_steps(curve.at(slice(bins.ranges)), limits, way, sign)
     apart = len(column.counts) - len(group)  # blanks, special codes and the unseen
-    group = np.append(group, group.max(initial=-1) + 1 + np.arange(apart))
-    return merged._replace(counts=sum_by(group, column.counts), direction=direction), group
+    return np.append(group, group.max(initial=-1) + 1 + np.arange(apart)), way * sign
+
+
+def merged_column(column: BinnedColumn, group: Integers, direction: int) -> BinnedColumn:
+    bins, typical = column.bins, column.typical
+    if isinstance(bins, LevelBins):
+        levels: list[list[str]] = [[] for _ in range(group[len(bins.levels)])]
+        for own, at in zip(bins.levels, group.tolist(), strict=False):
+            levels[at] += own
+        bins = LevelBins(tuple(map(tuple, levels)))
+    else:
+        starts = np.flatnonzero(np.diff(group[: bins.ranges + 1], prepend=-1))
+        typical = typical[(starts[:-1] + starts[1:]) // 2]
+        bins = replace(bins, edges=tuple(bins.edges[at - 1] for at in starts[1:-1].tolist()))
+    return BinnedColumn(column.name, bins, typical, sum_by(group, column.counts), direction)
 
 
 def _range_steps(curve: Curve, limits: Limits, way: int, sign: int) -> tuple[Integers, int]:
@@ -43,13 +54,6 @@ def _range_steps(curve: Curve, limits: Limits, way: int, sign: int) -> tuple[Int
     if limits.trends and sign:
         return trending_steps(curve, most, limits.min_bin_share)
     return best_steps(curve, most, limits.min_bin_share), 0
-
-
-def _merged_ranges(column: BinnedColumn, bins: NumberBins, group: Integers) -> BinnedColumn:
-    edges = tuple(bins.edges[at] for at in np.flatnonzero(np.diff(group)).tolist())
-    starts = np.flatnonzero(np.diff(group, prepend=-1))
-    middles = (starts + np.append(starts[1:], len(group))) // 2
-    return column._replace(bins=replace(bins, edges=edges), typical=column.typical[middles])
 
 
 def _level_steps(curve: Curve, limits: Limits) -> Integers:
@@ -67,10 +71,3 @@ def _main_direction(curve: Curve) -> Floats:
     """Each level's place along the line on which the levels differ most."""
     _, rotation = np.linalg.eigh(curve.weights.T * curve.information @ curve.weights)
     return np.asarray(curve.weights @ rotation[:, -1])
-
-
-def _merged_levels(bins: LevelBins, group: Integers) -> LevelBins:
-    levels: list[list[str]] = [[] for _ in range(group.max(initial=-1) + 1)]
-    for own, at in zip(bins.levels, group.tolist(), strict=True):
-        levels[at] += own
-    return LevelBins(tuple(map(tuple, levels)))

@@ -1,8 +1,5 @@
 """The few columns that come nearest to a fit of all, by forward selection and then exchange."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-
 import numpy as np
 
 from deciban.core.arrays import Floats
@@ -21,29 +18,30 @@ class Selection:
         self.price = max(WORTH_A_COLUMN, information * SLIGHT**2 / 2)
         self.penalised = self.products + np.diag(1e-6 * self.products.diagonal() + 1e-300)
 
-    def gain(self, columns: list[int]) -> float:
-        """In log-likelihood, less the columns' price. A reversed sign rules them out."""
-        lines = np.array([2 * column + line for column in columns for line in (0, 1)])
-        with suppress(np.linalg.LinAlgError):
-            slopes = np.linalg.solve(self.penalised[lines][:, lines], self.towards[lines])
-            with_alone = (slopes * self.products[lines, lines | 1]).reshape(-1, 2).sum(axis=1)
-            if not self.same_sign or (with_alone > 0).all():
-                return float(slopes @ self.towards[lines]) / 2 - self.price * len(columns)
-        return -np.inf
+    def gains(self, sets: list[list[int]]) -> Floats:
+        """In log-likelihood, less the columns' price. A reversed sign rules a set out."""
+        lines = (2 * np.array(sets)[:, :, None] + [0, 1]).reshape(len(sets), -1)
+        towards, penalised = self.towards[lines], self.penalised[lines[:, :, None], lines[:, None]]
+        slopes = np.linalg.solve(penalised, towards[..., None])[..., 0]
+        gains: Floats = np.vecdot(slopes, towards) / 2 - self.price * len(sets[0])
+        if self.same_sign:
+            with_alone = slopes * self.products[lines, lines | 1]
+            gains[~(with_alone[:, ::2] + with_alone[:, 1::2] > 0).all(axis=1)] = -np.inf
+        return gains.round(6)
 
     def best(self, most: int) -> list[int]:
-        chosen = self._best_of([[column] for column in self.columns])
-        while (
-            len(chosen) < most and (more := self._best_of([chosen, *self._plus(chosen)])) != chosen
-        ):
-            chosen = more
+        chosen, gain = self._with_best([])
+        while len(chosen) < min(most, len(self.columns)):
+            if (more := self._with_best(chosen))[1] <= gain:
+                break
+            chosen, gain = more
         for column in list(chosen):
-            others = [own for own in chosen if own != column]
-            chosen = self._best_of([chosen, *self._plus(others)])
+            if (other := self._with_best([own for own in chosen if own != column]))[1] > gain:
+                chosen, gain = other
         return sorted(chosen)
 
-    def _plus(self, chosen: list[int]) -> list[list[int]]:
-        return [[*chosen, column] for column in self.columns if column not in chosen]
-
-    def _best_of(self, sets: Iterable[list[int]]) -> list[int]:
-        return max(sets, key=lambda columns: round(self.gain(columns), 6))
+    def _with_best(self, chosen: list[int]) -> tuple[list[int], float]:
+        """These columns and the one that adds most to them, and what they gain."""
+        sets = [[*chosen, column] for column in self.columns if column not in chosen]
+        gains = self.gains(sets)
+        return sets[gains.argmax()], gains.max()

@@ -29,20 +29,21 @@ class Curve(NamedTuple):
 
     def gain(self) -> float:
         """In log-likelihood, over a flat line."""
-        flat = self.grouped(np.zeros(len(self.share), int)).weights
+        flat = self.information @ self.weights / max(self.information.sum(), 1e-300)
         return float(self.information @ ((self.weights - flat) ** 2).sum(axis=1)) / 2
 
 
 def best_steps(curve: Curve, most: int, least_share: float) -> Integers:
     """Each bin's step. There are at most `most`, and each has the least share, if all bins do."""
-    sums, information, share = (
-        np.cumsum(np.insert(own, 0, 0, axis=0), axis=0)
-        for own in (curve.weights * curve.information[:, None], curve.information, curve.share)
-    )
+    running = np.zeros((2 + curve.weights.shape[1], len(curve.share) + 1))
+    running[:, 1:] = [curve.share, curve.information, *(curve.weights.T * curve.information)]
+    running = running.cumsum(axis=1)
     # Of a step from the bin of the row up to that of the column.
-    gains = ((sums - sums[:, None]) ** 2).sum(axis=2) / 2
-    gains /= np.maximum(information - information[:, None], 1e-9 * information[-1] + 1e-300)
-    gains[share - share[:, None] < max(least_share * (1 - 1e-12), 1e-15)] = -np.inf
+    share, information, *sums = running[:, None] - running[:, :, None]
+    gains = sum(own**2 for own in sums) / (
+        2 * np.maximum(information, 1e-9 * running[1, -1] + 1e-300)
+    )
+    gains[share < max(least_share * (1 - 1e-12), 1e-15)] = -np.inf
     gains -= WORTH_A_BIN
     best, starts, totals = gains[0], [], [gains[0, -1]]
     for _ in range(min(most, len(curve.share)) - 1):

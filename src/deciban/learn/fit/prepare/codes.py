@@ -32,18 +32,20 @@ def holds_codes(heading: str, column: Distinct) -> bool:
     return column.is_whole or words.endswith("code")
 
 
-def sentinels(ordered: Floats, cases: Floats) -> tuple[float, ...]:
-    """Spikes of cases far beyond all the other values, which are distinct and in order."""
+def sentinels(column: Distinct, cases: Floats) -> tuple[float, ...]:
+    """Spikes of cases far beyond all the other values. Each row is `cases` cases."""
+    values = np.asarray(column.values)
+    ordered = values[values.searchsorted(-np.inf, "right") : values.searchsorted(np.inf)]
     found: list[float] = []
     outer = min(MOST_SENTINELS, (len(ordered) - 2) // 3)  # the other end may have some too
     for way in (1, -1):
         for taken in range(min(MOST_SENTINELS, len(ordered) - 4), 0, -1):
-            if cases[::way][:taken].min() < FEWEST_CASES:
-                continue
             *spikes, nearest = ordered[::way][: taken + 1].tolist()
             is_nines = all(_NINES.fullmatch(str(own)) for own in spikes)
             far = FAR_FOR_NINES if is_nines else FAR if len(ordered) >= FEWEST_VALUES else np.inf
-            if abs(spikes[-1] - nearest) > far * abs(float(ordered[::way][-1 - outer]) - nearest):
+            span = abs(float(ordered[::way][-1 - outer]) - nearest)
+            sizes = (cases @ (column.codes == values.searchsorted(own)) for own in spikes)
+            if abs(spikes[-1] - nearest) > far * span and min(sizes) >= FEWEST_CASES:
                 found += spikes
                 break
     return tuple(sorted(own for own in found if not limit_of(own)))  # >1000 is no code

@@ -104,8 +104,7 @@ class CountedColumns:
         special = stated = binning.special.get(name, ())
         edges, direction = binning.edges.get(name), binning.direction.get(name, 0)
         if not (stated or edges or direction):
-            finite = np.isfinite(values)
-            special = sentinels(values[finite], sum_by(column.codes, cases)[finite])
+            special = sentinels(column, cases)
         # The sample may have missed a rare value, such as a flag's ones; the extremes are exact.
         for end in {exact.low, exact.high}:
             if not np.isnan(end) and end not in values:

@@ -1,7 +1,6 @@
 """Which columns repeat each other."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
@@ -17,26 +16,27 @@ def within_class_correlation(
     weights: Sequence[Floats], codes: Sequence[Integers], label: Integers, count: Floats
 ) -> Floats:
     """Between the columns' weights over rows, once each class's mean is taken out."""
-    products = np.zeros((len(weights), len(weights)))
-    symmetric = [(own - own.mean(axis=1, keepdims=True)).T for own in weights]
-    classes = len(symmetric[0])
-    order = np.argsort(label, kind="stable")
-    order = order[count[order] > 0]
-    codes, count = [code.take(order) for code in codes], count[order]
-    ends = np.cumsum([0, *np.bincount(label[order])]).tolist()
-    for rows in (slice(start, stop) for start, stop in pairwise(ends) if stop > start):
-        # The second of two classes only mirrors the first.
-        weighed = slice(1 if classes == 2 else classes)
-        values = np.array(
-            [w[weighed].take(c[rows], 1) for w, c in zip(symmetric, codes, strict=True)]
-        )
-        values -= (values @ count[rows] / count[rows].sum())[..., None]
-        values *= np.sqrt(count[rows])
-        flat = values.reshape(len(values), -1)
-        products += flat @ flat.T
+    # The second of two classes only mirrors the first.
+    weighed = slice(1 if weights[0].shape[1] == 2 else None)
+    lines = [(own - own.mean(axis=1, keepdims=True)).T[weighed] for own in weights]
+    products = np.zeros((len(lines), len(lines)))
+    for rows in (np.flatnonzero(label == own) for own in range(weights[0].shape[1])):
+        values = [own.take(code.take(rows), 1) for own, code in zip(lines, codes, strict=True)]
+        products += centred_products(np.array(values), count[rows])
     spread = np.sqrt(products.diagonal())
-    spread[spread < 1e-9 * np.sqrt(count.sum())] = np.inf
+    spread[spread == 0] = np.inf
     return np.asarray(np.clip(products / spread / spread[:, None], -1, 1))
+
+
+def centred_products(lines: Floats, weight: Floats) -> Floats:
+    """Weighted sums over rows of the products of (lines, layers, rows), which are overwritten."""
+    lines -= (lines @ weight / (weight.sum() or 1))[..., None]
+    lines *= np.sqrt(weight)
+    flat = lines.reshape(len(lines), -1)
+    products: Floats = flat @ flat.T
+    is_level = products.diagonal() < 1e-16 * weight.sum()  # but for rounding
+    products[is_level] = products[:, is_level] = 0
+    return products
 
 
 def strongest_overlaps(names: Sequence[str], correlation: Floats) -> list[Overlap]:

@@ -56,6 +56,8 @@ class Settings:
     holdout: bool
     holdout_from: Any
     independent: bool
+    slack: float = 0.0
+    """The share of the log-loss that a fit's last step may still gain."""
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,12 @@ often than chance allows, or in small groups that nearly always end the same way
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import cached_property
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from deciban.core.arrays import Floats, Integers, sum_by
+from deciban.core.arrays import Flags, Floats, Integers, sum_by
 from deciban.learn.fit.prepare.counted import FEWEST_NAMED
 from deciban.learn.fit.repeats.grouping import (
     GroupKey,
@@ -81,24 +82,29 @@ class Search:
         return [(sum_by(codes, None) - 1) / len(codes) for codes in self._codes]
 
     @cached_property
-    def _rare(self) -> list[Floats]:
-        """Those shares, without common values such as the blank or zero, which tell nothing."""
-        return [own[own < COMMON] for own in self._shares]
+    def _chances(self) -> dict[int, float]:
+        """For each fine-grained column in which values repeat, that two rows agree on it.
 
-    @cached_property
-    def _chances(self) -> Floats:
-        """That two rows with rare values agree on each column; 1 if few rows have such."""
-        each = 1 / len(self.rows)
-        masses = np.array([(own + each).sum() for own in self._rare])
-        squares = np.array([own @ (own + each) for own in self._rare])
-        return np.where(masses > LARGEST_SHARE, squares / np.maximum(masses, each) ** 2, 1)
+        Common values such as the blank or zero tell nothing, and are left out.
+        """
+        found, rows = {}, len(self.rows)
+        for at, shares in enumerate(self._shares):
+            rare = shares[shares < COMMON]
+            repeats = rare.sum()
+            mass = repeats + len(rare) / rows
+            if mass > LARGEST_SHARE and repeats * rows > FEWEST_GROUPS - 0.5:
+                found[at] = float(rare @ rare + repeats / rows) / mass**2
+        return {at: chance for at, chance in found.items() if chance < FINE}
 
     @cached_property
     def _fine(self) -> list[int]:
-        """The fine-grained columns in which values repeat, the finest first."""
-        repeats = np.array([own.sum() * len(self.rows) for own in self._rare])
-        fine = np.flatnonzero((self._chances < FINE) & (repeats > FEWEST_GROUPS - 0.5))
-        return sorted(fine.tolist(), key=self._chances.__getitem__)
+        """Those columns, the finest first."""
+        return sorted(self._chances, key=self._chances.__getitem__)
+
+    @cached_property
+    def _row_shares(self) -> Floats:
+        """Of each row's value: (fine-grained columns, rows)."""
+        return np.array([self._shares[at].take(self._codes[at]) for at in self._fine], np.float32)
 
     @cached_property
     def _rank_correlation(self) -> Floats:
@@ -121,7 +127,9 @@ class Search:
         return found.correlation if found.deviates > CLEAR else 0.0
 
     def _agreeing(self) -> Iterator[GroupKey]:
-        for anchor in self._fine[:ANCHORS] if len(self._fine) > 1 else ():
+        if len(self._fine) < 2:
+            return
+        for anchor in self._fine[:ANCHORS]:
             if shared := self._shared_with(anchor):
                 key = GroupKey(columns=tuple(self.names[at] for at in sorted(shared)))
                 group = numbered(key.of(self.drawn)[self.rows])
@@ -155,29 +163,30 @@ class Search:
                 np.append(0, np.cumsum(~is_tied)),
                 tied[:: len(tied) // PAIRS_COMPARED + 1],
             )
-            first, second = self._codes[:, rows[tied]], self._codes[:, rows[tied + 1]]
+            agree = self._codes.take(rows[tied], 1) == self._codes.take(rows[tied + 1], 1)
             sizes = sum_by(group, None)
-            by_chance = self._chances[key].prod() * len(rows) ** 2 / (sizes @ (sizes - 1))
+            by_chance = (
+                prod(self._chances[at] for at in key) * len(rows) ** 2 / (sizes @ (sizes - 1))
+            )
             if len(key) > 1 and by_chance < BY_CHANCE:
                 varies = np.array([own.max() < 0.98 for own in self._shares])
-                agreed = (first == second).mean(axis=1) >= 0.99 - 2 * by_chance
+                agreed = agree.mean(axis=1) >= 0.99 - 2 * by_chance
                 return list(np.flatnonzero(varies & agreed).tolist())
-            column = self._next_column(key, first, second)
+            column = self._next_column(key, rows[tied], agree)
         return []
 
-    def _next_column(self, key: list[int], first: Integers, second: Integers) -> int | None:
-        """That on which these pairs of rows most exceed the agreement that chance would give."""
+    def _next_column(self, key: list[int], rows: Integers, agree: Flags) -> int | None:
+        """That on which these rows most exceed chance, as they `agree` with others like them."""
         # A fee that follows from the minutes agrees with them, and shows nothing by it.
-        follows = np.abs(self._rank_correlation[np.isin(self._fine, key)]).max(axis=0) > COPY
-        excess: dict[int, float] = {}
-        for at in np.array(self._fine)[~follows].tolist():
-            shares = self._shares[at].take(first[at])
-            excess[at] = ((first[at] == second[at]) - 3 * shares) @ (shares < COMMON)
-        if max(excess.values(), default=0) >= FEWEST_GROUPS / 3:
-            return max(excess, key=excess.__getitem__)
+        places = [self._fine.index(at) for at in key]
+        is_open = np.abs(self._rank_correlation[places]).max(axis=0) <= COPY
+        shares = self._row_shares.take(rows, 1)
+        excess = np.vecdot(agree[self._fine] - 3 * shares, shares < COMMON) * is_open
+        if excess.max() >= FEWEST_GROUPS / 3:
+            return self._fine[excess.argmax()]
         # A sample of a large table has too few of a subject's rows to show on one column.
-        is_thin = self.drawn.chance.min() < 0.5 and len(key) < 3 and key[0] in self._fine[:3]
-        return next(iter(excess), None) if is_thin else None
+        is_thin = self.drawn.chance.min() < 0.5 and len(key) < 3 and places[0] < 3
+        return self._fine[is_open.argmax()] if is_thin and is_open.any() else None
 
     def _deciding(self) -> Iterator[GroupKey]:
         """One column, whose groups end alike though its neighbouring values do not."""
@@ -187,9 +196,11 @@ class Search:
             is_open = group.max() >= FEWEST_GROUPS and name not in self.declared
             if is_open and self._likeness(group) > needed and self._holds_traits(name, group):
                 yield GroupKey(ids=(name,))
-        for at in self._fine if len(self.names) > 1 else ():
+        if len(self.names) < 2:
+            return
+        for at, shares in zip(self._fine, self._row_shares, strict=True):
             name, group = self.names[at], self._codes[at]
-            is_small = 0.5 < self._shares[at].take(group).mean() * len(group) < SMALL_GROUP
+            is_small = 0.5 < shares.mean() * len(group) < SMALL_GROUP
             is_open = is_small and name not in self.declared
             if is_open and self._likeness(group) > ALL_ALIKE and not self._is_smooth(name, group):
                 yield GroupKey(columns=(name,))
