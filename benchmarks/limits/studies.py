@@ -93,14 +93,14 @@ def with_total(rows, columns=2, name="t.csv"):
     counts = {f"n{at}": RNG.integers(1, 99, rows) for at in range(columns - 2)}
     sides = {"x0": RNG.choice(["yes", "no"], rows), "y": RNG.choice(["yes", "no"], rows)}
     frame = pl.DataFrame(sides | counts)
-    total = frame.sum().with_columns(x0=pl.lit("Total"), y=pl.lit(None, pl.String))
+    total = frame.sum().with_columns(x0=pl.lit("Total"), y=pl.lit("no"))
     both = pl.concat([frame, total])
     (both.write_csv if name.endswith("csv") else both.write_parquet)(name)
     return ["study", name, *STUDY, "--count=n0"]
 
 
 def pivot(rows):
-    lines = (f"{at // 2 if at % 2 == 0 else ''},{at % 2},{1 + at % 7}\n" for at in range(rows))
+    lines = (f"{'' if at % 3 else at},{at % 2},{1 + at % 7}\n" for at in range(rows))
     Path("t.csv").write_text("x0,y,n\n" + "".join(lines))
     return ["study", "t.csv", *STUDY, "--count=n"]
 
@@ -121,7 +121,7 @@ LIMITS = [
     Limit("Results of a test", lambda n: [*study(1, n), "--kind=x0=category"], 100, 101, "limit"),
     Limit("Subgroups", subgroups, 100, 101, "limit"),
     Limit("Studies pooled", pool, 100_000, 100_001, "limit"),
-    Limit("Studies pooled, at least", pool, 2, 1, "at least"),
+    Limit("Studies pooled, at least", pool, 2, 1, "from 2"),
     soft(
         "Studies in a forest plot",
         lambda n: [*pool(n), "--plot=f.svg", "--figure=forest"],

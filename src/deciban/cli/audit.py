@@ -20,7 +20,7 @@ from deciban.learn.audit.inputs import (
 )
 from deciban.learn.fit.inputs import INDEPENDENT
 from deciban.learn.inputs import COUNT, POSITIVE, PRIOR, WEIGHT
-from deciban.learn.model.scale import SCALE
+from deciban.learn.model.points_scale import SCALE
 from deciban.learn.score.inputs import TEMPER
 from deciban.tables.inputs import READING
 

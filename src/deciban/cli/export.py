@@ -13,7 +13,7 @@ from deciban.core.errors import located
 from deciban.core.files import json_text, write_file
 from deciban.core.inputs import Input
 from deciban.core.names import match_name
-from deciban.learn.export.sql.engines import ENGINES
+from deciban.learn.export.sql.dialects import ENGINES
 from deciban.learn.export.sql.inputs import COLUMNS, DIALECT, LOWER_CASE, TABLE
 from deciban.learn.inputs import PRIOR
 from deciban.learn.score.inputs import REASONS, TEMPER

@@ -8,7 +8,7 @@ from deciban.cli.paths import READ, Guarded
 from deciban.learn.fit import inputs
 from deciban.learn.fit.compact.inputs import COMPACT, LIMITS
 from deciban.learn.inputs import COUNT, POSITIVE, PRIOR, WEIGHT
-from deciban.learn.model.scale import SCALE
+from deciban.learn.model.points_scale import SCALE
 from deciban.tables.inputs import READING
 
 

@@ -12,14 +12,14 @@ from deciban.learn.audit.claims import Claim
 from deciban.learn.audit.inputs import BY, DB, MODEL_REPORT, SUBJECT, TRUTH, UNIT
 from deciban.learn.audit.of_model import appraise_model, target_column
 from deciban.learn.audit.of_weights import WeightColumns, appraise_weights, weight_columns
-from deciban.learn.audit.segments import segmenter
-from deciban.learn.audit.sums import AuditPass
+from deciban.learn.audit.one_pass import AuditPass
+from deciban.learn.audit.segmenting import segmenter
 from deciban.learn.describe.audit import data as audit_data
 from deciban.learn.describe.audit.document import describe
-from deciban.learn.describe.report import model_report
+from deciban.learn.describe.model_report import model_report
 from deciban.learn.inputs import COUNT, WEIGHT, ColumnOrValues, Label, PriorLike
 from deciban.learn.model.card import Card
-from deciban.learn.model.scale import read_scale
+from deciban.learn.model.points_scale import read_scale
 from deciban.learn.rows.opening import open_source
 from deciban.learn.rows.outcomes import OutcomeReader, column_names, outcome_reader
 from deciban.learn.rows.source import RowSource

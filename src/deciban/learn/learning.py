@@ -25,7 +25,7 @@ from deciban.learn.fit.prepare.decoder import make_decoder
 from deciban.learn.fit.prepare.manual import read_binning
 from deciban.learn.fit.problem.setup import Settings
 from deciban.learn.inputs import COUNT, WEIGHT, ColumnOrValues, Label, PriorLike
-from deciban.learn.model.scale import read_scale
+from deciban.learn.model.points_scale import read_scale
 from deciban.learn.rows.opening import open_source
 from deciban.learn.rows.outcomes import column_names
 from deciban.learn.scorecard import Scorecard

@@ -19,8 +19,8 @@ from deciban.learn.model.stored import MODEL, load_model, to_stored
 from deciban.learn.rows.source import is_spark
 from deciban.learn.score.explaining import explain_only_row
 from deciban.learn.score.scorer import Scorer
-from deciban.learn.score.totals import ScoringPass
 from deciban.learn.score.unseen import UnseenWarning
+from deciban.learn.score.whole_table import ScoringPass
 from deciban.ledger import Ledger
 from deciban.report import Document, Records, Result
 from deciban.tables import Reading, TableLike
@@ -134,7 +134,7 @@ class Scorecard(Card, Result):
 
     def report(self) -> Document:
         """The model report: data, exclusions, bins, points, performance and stability."""
-        from deciban.learn.describe.report import model_report
+        from deciban.learn.describe.model_report import model_report
 
         return model_report(self, self.digest())
 

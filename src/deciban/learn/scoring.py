@@ -9,7 +9,7 @@ from deciban.core.files import PathLike
 from deciban.core.progress import Progress
 from deciban.learn.describe import scores
 from deciban.learn.score.scorer import Scorer
-from deciban.learn.score.totals import ScoreTotals, ScoringPass
+from deciban.learn.score.whole_table import ScoreTotals, ScoringPass
 from deciban.report import Document, Records, Result
 from deciban.tables import Reading, TableLike, write_extended
 from deciban.tables.scored import check_listable

@@ -14,7 +14,7 @@ from deciban.learn.audit.measures.comparison import ClassComparison
 from deciban.learn.inputs import Label, PriorLike
 from deciban.learn.model.classes import read_prior
 from deciban.learn.model.points import PointsLine
-from deciban.learn.model.scale import POINTS, PointsScale
+from deciban.learn.model.points_scale import POINTS, PointsScale
 from deciban.learn.score.inputs import TEMPER
 from deciban.tables import Batch
 

@@ -12,8 +12,7 @@ from deciban.learn.audit.appraisal import Appraisal, PointsRanking
 from deciban.learn.audit.inputs import DRIFT_ONLY, TRUTH
 from deciban.learn.audit.measures.drift import column_drifts
 from deciban.learn.audit.measures.score_drift import fitted_bands, score_drift
-from deciban.learn.audit.repeats import BatchScores
-from deciban.learn.audit.sums import (
+from deciban.learn.audit.one_pass import (
     AuditPass,
     AuditSums,
     Rows,
@@ -25,6 +24,7 @@ from deciban.learn.audit.sums import (
     most_cells,
     need_two,
 )
+from deciban.learn.audit.repeats import BatchScores
 from deciban.learn.model.card import Card
 from deciban.learn.rows.outcomes import OutcomeReader
 from deciban.learn.rows.source import NumberedBatch, RowSource

@@ -16,8 +16,7 @@ from deciban.learn.audit.appraisal import Appraisal
 from deciban.learn.audit.claims import Claim
 from deciban.learn.audit.inputs import AGAINST, DB
 from deciban.learn.audit.measures.spread import WeightSpread
-from deciban.learn.audit.repeats import BatchScores
-from deciban.learn.audit.sums import (
+from deciban.learn.audit.one_pass import (
     AuditPass,
     AuditSums,
     Rows,
@@ -30,6 +29,7 @@ from deciban.learn.audit.sums import (
     most_cells,
     need_two,
 )
+from deciban.learn.audit.repeats import BatchScores
 from deciban.learn.inputs import POSITIVE, Label
 from deciban.learn.model.classes import check_class_count, find_classes
 from deciban.learn.rows.outcomes import OutcomeReader

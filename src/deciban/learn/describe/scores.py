@@ -10,7 +10,7 @@ from deciban.core import formatting as fmt
 from deciban.core.arrays import Floats
 from deciban.core.names import list_names
 from deciban.learn.describe.wording import outcome
-from deciban.learn.score.totals import WIDEST_DB, ScoreTotals
+from deciban.learn.score.whole_table import WIDEST_DB, ScoreTotals
 from deciban.report import Block, Document, Figure, Note, Records, Table, charts
 
 

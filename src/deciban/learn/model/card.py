@@ -12,7 +12,7 @@ from deciban.learn.inputs import PriorLike
 from deciban.learn.model.bins import UNSEEN, Bins, PairGrid
 from deciban.learn.model.classes import read_prior
 from deciban.learn.model.findings import Findings
-from deciban.learn.model.scale import POINTS, USUAL_DOUBLING, PointsScale, read_scale
+from deciban.learn.model.points_scale import POINTS, USUAL_DOUBLING, PointsScale, read_scale
 from deciban.learn.model.terms import Term
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from deciban.core.arrays import Floats, Integers
 from deciban.core.scale import ratio_to_db
 from deciban.learn.model.card import Card
-from deciban.learn.model.scale import PointsScale
+from deciban.learn.model.points_scale import PointsScale
 from deciban.learn.model.terms import Term
 
 DOUBLING_DB = ratio_to_db(2)

@@ -15,7 +15,7 @@ from deciban.learn.model.bins import Bins, LevelBins, NumberBins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.findings import Amount, Decibans, Findings
 from deciban.learn.model.limits import MOST_BINS, MOST_SPECIAL
-from deciban.learn.model.scale import PointsScale
+from deciban.learn.model.points_scale import PointsScale
 from deciban.learn.model.terms import Term
 from deciban.tables import Convention
 

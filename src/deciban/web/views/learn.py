@@ -5,7 +5,7 @@ from deciban.learn import Scorecard, fit_scorecard
 from deciban.learn.fit import inputs
 from deciban.learn.fit.compact import inputs as compact
 from deciban.learn.inputs import COUNT, POSITIVE, PRIOR, WEIGHT
-from deciban.learn.model.scale import SCALE
+from deciban.learn.model.points_scale import SCALE
 from deciban.learn.score.inputs import ROW
 from deciban.report import Result
 from deciban.tables import HeldFile

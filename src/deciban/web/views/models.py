@@ -18,10 +18,10 @@ from deciban.learn import (
 from deciban.learn.audit import inputs as audits
 from deciban.learn.auditing import audit, audit_weights
 from deciban.learn.export.sql import inputs as sql
-from deciban.learn.export.sql.engines import ENGINES
+from deciban.learn.export.sql.dialects import ENGINES
 from deciban.learn.fit.inputs import INDEPENDENT
 from deciban.learn.inputs import COUNT, POSITIVE, PRIOR, WEIGHT
-from deciban.learn.model.scale import SCALE
+from deciban.learn.model.points_scale import SCALE
 from deciban.learn.score.explaining import explain_numbered_row
 from deciban.learn.score.inputs import ALLOW_UNSEEN, REASONS, ROW, TEMPER
 from deciban.report import Result

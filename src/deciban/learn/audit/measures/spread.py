@@ -1,5 +1,6 @@
 """The weights that one class received, in bounded memory. Batches add up in any order."""
 
+from bisect import bisect_left
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -62,23 +63,18 @@ class WeightSpread:
         most: int,
     ) -> "WeightSpread":
         """From rising keys that may repeat. With no counts, each is one case."""
-        changes, more = (keys[1:] ^ keys[:-1]).view(np.uint64), 0
-        if np.count_nonzero(changes) >= most:
-            more = int(np.partition(changes, -most)[-most]).bit_length()
-        starts = np.append(0, np.flatnonzero(changes > np.uint64(2**more - 1)) + 1)
-        cases = (
-            np.diff(starts, append=len(keys) + 0.0)
-            if counts is None
-            else np.add.reduceat(counts, starts)
-        )
-        return cls(
-            keys[starts] >> more,
-            cases,
-            np.add.reduceat(sums, starts),
-            squares,
-            dropped + more,
-            most,
-        )
+        changes = (keys[1:] ^ keys[:-1]).view(np.uint64)
+
+        def parted(bits: int) -> Flags:
+            """Which neighbours still differ without their last bits."""
+            return changes > np.uint64(2**bits - 1)
+
+        more = bisect_left(range(64), True, key=lambda bits: np.count_nonzero(parted(bits)) < most)
+        starts = np.append(0, np.flatnonzero(parted(more)) + 1)
+        ends = np.append(starts[1:], len(keys) + 0.0)
+        cases = ends - starts if counts is None else np.add.reduceat(counts, starts)
+        sums = np.add.reduceat(sums, starts)
+        return cls(keys[starts] >> more, cases, sums, squares, dropped + more, most)
 
     @cached_property
     def db(self) -> Floats:

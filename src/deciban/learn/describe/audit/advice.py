@@ -9,7 +9,7 @@ from deciban.learn.audit.measures.comparison import ClassComparison, differs
 from deciban.learn.describe.wording import outcome
 from deciban.learn.inputs import POSITIVE, PRIOR
 from deciban.learn.model.points import DOUBLING_DB
-from deciban.learn.model.scale import POINTS
+from deciban.learn.model.points_scale import POINTS
 from deciban.learn.score.inputs import TEMPER
 from deciban.report import Note
 from deciban.stats.estimate import Estimate

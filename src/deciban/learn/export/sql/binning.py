@@ -44,10 +44,8 @@ def level_code(x: str, bins: LevelBins, written: Convention, engine: Engine) -> 
         if level and level_key(level) not in by_key
         for spelling in (level, unicodedata.normalize("NFD", level))
     }
-    gaps = dict.fromkeys(["", *written.missing_words], bins.size - 1)
     tries: list[tuple[Fragment, dict[str, int]]] = [
         (text, {level or "": code for level, code in bins.code_of.items()}),
-        (f"lower({engine.trimmed(text)})", gaps),
         (engine.trimmed(text), alike),
         (engine.key(text, [old + new for old, new in letters.items()]), by_key),
     ]
@@ -56,7 +54,9 @@ def level_code(x: str, bins: LevelBins, written: Convention, engine: Engine) -> 
         for subject, codes in tries
         if codes
     )
-    found = [*_by_moment(x, bins, engine), first, *_by_value(x, bins, engine), *others]
+    gaps = ", ".join(map(engine.string, ["", *written.missing_words]))
+    gap = case([f"WHEN lower({engine.trimmed(text)}) IN ({gaps}) THEN {bins.size - 1}"])
+    found = [*_by_moment(x, bins, engine), first, *_by_value(x, bins, engine), gap, *others]
     return enclosed("coalesce(", [*found, noted(str(bins.size), UNSEEN)])
 
 

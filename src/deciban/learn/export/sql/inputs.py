@@ -7,7 +7,7 @@ from typing import Any
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.inputs import Input
 from deciban.core.names import list_names
-from deciban.learn.export.sql.engines import ENGINES, find_engine
+from deciban.learn.export.sql.dialects import ENGINES, find_engine
 from deciban.learn.inputs import as_given
 
 _NAME = r'"(?:[^"]|"")+"|`(?:[^`]|``)+`|[^."`]+'

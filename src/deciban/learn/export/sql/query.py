@@ -28,7 +28,7 @@ from deciban.learn.export.sql.layout import (
     short_number,
     summed,
 )
-from deciban.learn.export.sql.reading import Reader
+from deciban.learn.export.sql.text_values import Reader
 from deciban.learn.export.values import ascii_lower
 from deciban.learn.model.bins import LevelBins, NumberBins
 from deciban.learn.score.scorer import Scorer, TermSum

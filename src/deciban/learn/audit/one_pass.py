@@ -16,7 +16,7 @@ from deciban.core.names import list_names
 from deciban.learn.audit.measures.comparison import ClassComparison, Sampling
 from deciban.learn.audit.measures.spread import MOST_CELLS, WeightSpread
 from deciban.learn.audit.repeats import BatchScores, RepeatFinder
-from deciban.learn.audit.segments import Segmenter, check_segment_count, rows_by_segment
+from deciban.learn.audit.segmenting import Segmenter, check_segment_count, rows_by_segment
 from deciban.learn.fit.prepare.census import Census
 from deciban.learn.model.classes import check_class_count
 from deciban.learn.rows.outcomes import OutcomeReader
