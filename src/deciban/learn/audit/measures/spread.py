@@ -69,7 +69,7 @@ class WeightSpread:
             """Which neighbours still differ without their last bits."""
             return changes > np.uint64(2**bits - 1)
 
-        more = bisect_left(range(64), True, key=lambda bits: np.count_nonzero(parted(bits)) < most)
+        more = bisect_left(range(64), True, key=lambda n: int(np.count_nonzero(parted(n))) < most)
         starts = np.append(0, np.flatnonzero(parted(more)) + 1)
         ends = np.append(starts[1:], len(keys) + 0.0)
         cases = ends - starts if counts is None else np.add.reduceat(counts, starts)
