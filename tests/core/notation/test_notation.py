@@ -129,3 +129,8 @@ def test_amounts(text, value):
 )
 def test_results(text, value):
     assert notation.read_binary(text) is value
+
+
+def test_odds_over_many_hypotheses_may_be_longer_than_one_value():
+    logs = notation.parse_odds(":".join(map(str, range(1, 201))))
+    assert [math.exp(log) for log in logs] == pytest.approx(list(range(1, 201)))

@@ -102,7 +102,7 @@ def parse_prior(value: object) -> Chance:
 
 def parse_odds(value: object) -> tuple[float, ...]:
     """Odds over several hypotheses, `1:2:3`, as natural logs in proportion."""
-    parts = _sides(cleaned(value).split(":"))
+    parts = _sides([cleaned(part) for part in str(value).split(":")])
     return tuple(map(_ln, parts))
 
 
