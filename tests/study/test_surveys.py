@@ -63,3 +63,8 @@ def test_without_a_prevalence_the_groups_are_added():
     assert "Recruit" in both.describe().sentence
     with pytest.raises(DecibanError, match="rates that you expect"):
         study_size()
+
+
+@pytest.mark.parametrize("margin", ["±3%", "+/- 3%", 0.03])
+def test_a_margin_may_say_that_it_goes_either_way(margin):
+    assert study_size(sensitivity="90%", within=margin) == study_size(sensitivity=0.9, within="3%")

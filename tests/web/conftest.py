@@ -16,6 +16,15 @@ QUIET = [
     "--no-first-run",
 ]
 
+# Playwright's own waits search the page again and again, with pauses of up to half a second.
+SETTLED = """() => new Promise((resolve, reject) => {
+  const busy = (id) => document.getElementById(id)?.ariaBusy;
+  const check = () => busy("main") === "false" && busy("figure") !== "true" && resolve();
+  new MutationObserver(check).observe(document, { subtree: true, attributeFilter: ["aria-busy"] });
+  setTimeout(() => reject(new Error("The page is still busy")), 60000);
+  check();
+})"""
+
 
 @contextmanager
 def _serving(**options):
@@ -45,7 +54,7 @@ def client(url):
         yield session
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def browser(require):
     path = require(shutil.which("chromium"), "Chromium is not installed")
     expect.set_options(timeout=12_000)
@@ -75,8 +84,7 @@ class User:
         self.page, self.folder = page, folder
 
     def settle(self):
-        self.page.wait_for_selector("#main[aria-busy=false]")
-        self.page.wait_for_selector("#figure[aria-busy=true]", state="detached")
+        self.page.evaluate(SETTLED)
 
     def visit(self, address):
         self.page.goto(address)

@@ -32,13 +32,20 @@ SMALLEST_LABEL = """svg => Math.min(...[...svg.querySelectorAll("text")].map(
 ))"""
 
 
+# A result's later rows repeat its first ones, and axe's whole report is slow to cross to Python.
+SERIOUS = """async (options) => {
+  const context = { exclude: [".details tbody tr:nth-child(n + 3):not(:last-child)"] };
+  const { violations } = await axe.run(context, { resultTypes: ["violations"], ...options });
+  return violations
+    .filter((fault) => ["serious", "critical"].includes(fault.impact))
+    .map((fault) => [fault.id, fault.nodes.slice(0, 3).map((node) => node.target)]);
+}"""
+
+
 def serious_violations(page, **options):
-    found = Axe().run(page, options={"resultTypes": ["violations"], **options}).response
-    return [
-        (violation["id"], [node["target"] for node in violation["nodes"]][:3])
-        for violation in found["violations"]
-        if violation["impact"] in ("serious", "critical")
-    ]
+    if page.evaluate("typeof axe") == "undefined":
+        page.evaluate(Axe().axe_script + "\n;null")
+    return page.evaluate(SERIOUS, options)
 
 
 def check(page):
@@ -76,6 +83,8 @@ def test_a_full_case_with_a_mistake_has_no_serious_violation(page, user):
 def test_the_start_page_has_no_serious_violation_or_broken_link(page, client):
     page.goto("/")
     check(page)
+    page.locator("h1").evaluate("h1 => h1.after(document.createElement('button'))")
+    assert serious_violations(page, runOnly=["button-name"]) != []
     links = page.locator("a").evaluate_all("all => all.map(link => link.pathname)")
     assert {client.get(path).status_code for path in links} == {200}
 

@@ -7,10 +7,13 @@ import pytest
 
 from deciban import analyse_study, audit, fit_scorecard, plan, pool_studies, watch
 from deciban.case.examples import case_examples
+from deciban.core.errors import DecibanError
 from deciban.sequential import FAMILIES
 from deciban.web import controls
+from deciban.web.data import preview
 from deciban.web.data.uploads import Uploads
 from deciban.web.fields import Fields
+from deciban.web.rendering import problem_data
 from deciban.web.views.base import Action
 from deciban.web.views.menu import MENU
 from deciban.web.work import Unfinished
@@ -81,7 +84,7 @@ def test_the_forms_offer_what_the_jobs_take():
     assert keywords(analyse_study) - studies == set()
     assert keywords(pool_studies) - offered("pool", after("pool", "sample")) == set()
     learning = offered("learn", after("learn", "sample"))
-    assert keywords(fit_scorecard) - learning == {"holdout", "seed"}
+    assert keywords(fit_scorecard) - learning == {"holdout"}  # which `untested` turns off
     assert keywords(audit) - offered("audit", after("audit", "sample")) == {"model"}
 
     plans = [after("sequential", "changed family", family=family) for family in FAMILIES]
@@ -91,4 +94,45 @@ def test_the_forms_offer_what_the_jobs_take():
     trial = plan("two-means", 10, 11, sigma=5, beta=0.2, looks=3).dumps().decode()
     kept_between_runs = {"state", "append", "look_now", "live"}
     watching = offered("watch", after("watch", "sample", plan=trial))
-    assert keywords(watch) - watching - kept_between_runs == {"plan", "prior"}
+    coin = plan("bernoulli", 0.5, 0.7).dumps().decode()
+    watching |= offered("watch", after("watch", "sample", plan=coin))
+    assert keywords(watch) - watching - kept_between_runs == {"plan"}
+
+
+def test_a_prior_and_an_untested_fit_reach_their_jobs():
+    coin = plan("bernoulli", 0.5, 0.8).dumps().decode()
+    typed = after("watch", plan=coin, source="typed", observations="yes", prior="20%")
+    expected = watch(plan("bernoulli", 0.5, 0.8), {"x": ["yes"]}, prior="20%")
+    assert whole("watch", typed).sentence == expected.describe().sentence
+    assert "29%" in str(VIEWS["watch"].result(typed))  # odds of 1:4 times 1.6
+    fields = Fields(after("learn", "sample"), untested="yes")
+    whole("learn", fields)
+    assert "held out" not in VIEWS["learn"].document(fields).sentence
+    assert "held out" in whole("learn", after("learn", "sample")).sentence
+
+
+def test_the_label_of_a_long_table_is_typed_and_may_lie_past_its_first_rows(monkeypatch):
+    monkeypatch.setattr(preview, "LONG_ROWS", 100)
+    rows = "well,no\n" * 1500 + "ill,yes\n" * 30 + "ill,no\n" * 10
+    upload = UPLOADS.add("s.csv", f"state,swab\n{rows}".encode())
+    fields = after(
+        "subjects", upload=upload, truth="state", positive="ill", **{"tests.swab": "yes"}
+    )
+    assert "sensitivity of 75%" in whole("subjects", fields).sentence
+
+
+def test_a_last_column_of_two_classes_is_the_target_and_each_class_is_offered_once():
+    rows = "".join(f"{n},{status}\n" for n, status in enumerate(["Paid", "PAID", "Lost"] * 9))
+    upload = UPLOADS.add("loans.csv", f"income,Status\n{rows}".encode())
+    fields = after("learn", "uploaded upload", upload=upload)
+    assert fields["target"] == "Status"
+    (label,) = (c for c in controls.controls(VIEWS["learn"].form(fields)) if c.name == "positive")
+    assert label.options == ["Lost", "Paid"]
+
+
+def test_a_kind_to_choose_is_named_as_the_menu_names_it():
+    upload = UPLOADS.add("s.csv", b"ill\tx\nyes\t1,049\nno\t2,500\nyes\t3,100\nno\t1,200\n")
+    with pytest.raises(DecibanError) as refusal:
+        whole("subjects", after("subjects", "uploaded upload", upload=upload))
+    told = problem_data(refusal.value.problems[0])
+    assert "(for x, “Number: 1.234,5”)" in told["text"] and told["in_file"]

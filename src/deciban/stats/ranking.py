@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers
+from deciban.core.scale import expit
 from deciban.stats import roc
 
 MOST_STEPS, _TRIAL_SCORES = 200, 2000
@@ -98,7 +99,7 @@ class Ranking:
             trial = Ranking(self.scores[starts], *(own + own.mean() / 1000 for own in runs))
             coefficients = trial.regress(design[:, starts]).coefficients
         for _ in range(MOST_STEPS):
-            chance = (1 + np.tanh(coefficients @ design / 2)) / 2
+            chance = expit(coefficients @ design)
             hessian = design * (both * chance * (1 - chance)) @ design.T
             gradient = design @ (self.positive - both * chance)
             size = np.sqrt(np.maximum(hessian.diagonal(), 1e-300))  # scores come on any scale

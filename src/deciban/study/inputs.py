@@ -1,5 +1,6 @@
 """What the commands about studies are given."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
@@ -28,6 +29,10 @@ def _share(value: object) -> float:
     if share in (0, 1):
         raise DecibanError("this must lie between 0% and 100%", hint="such as 5%")
     return share
+
+
+def _margin(value: object) -> float:
+    return _share(re.sub(r"^\s*(±|\+/?-)", "", value) if isinstance(value, str) else value)
 
 
 def _counted(value: object) -> Chance:
@@ -196,5 +201,5 @@ STUDY_PREVALENCE = Input(
     "P",
 )
 WITHIN = Input(
-    "within", "Margin", "How far each interval may reach either way; by default 5%.", _share, "X"
+    "within", "Margin", "How far each interval may reach either way; by default 5%.", _margin, "X"
 )

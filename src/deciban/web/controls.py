@@ -1,11 +1,11 @@
 """The parts of a form. A control shows one declared input, and gives its value as it was typed.
 
-`templates/parts.html` draws each part with the macro that its `widget` names.
+`templates/parts.html` draws each part with the macro that has the name of its class.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from deciban.core.errors import DecibanError, Problem
 from deciban.core.inputs import Input
@@ -13,7 +13,9 @@ from deciban.web.fields import NO_VALUE, Fields
 
 
 class FormPart:
-    widget: ClassVar[str]
+    @property
+    def widget(self) -> str:
+        return type(self).__name__
 
 
 @dataclass(frozen=True)
@@ -47,28 +49,22 @@ class Control(FormPart):
 
 @dataclass(frozen=True)
 class TextBox(Control):
-    widget = "text"
     example: str = ""
     wide: bool = False
 
 
-@dataclass(frozen=True)
 class Lines(Control):
-    widget = "lines"
+    """Text of several lines."""
 
 
 @dataclass(frozen=True)
 class Slider(Control):
     """Any value can be typed, and the slider types one of `stops`."""
 
-    widget = "slider"
     stops: Sequence[str]
 
 
-@dataclass(frozen=True)
 class Switch(Control):
-    widget = "switch"
-
     def value(self, fields: Fields) -> bool:
         return bool(fields[self.name])
 
@@ -80,7 +76,6 @@ class Switch(Control):
 class Choice(Control):
     """A value that is not on offer counts as blank, so what is used is always what is shown."""
 
-    widget = "choice"
     options: Sequence[str] | Mapping[str, str]
     """Values, or values with their labels."""
     blank: str = ""
@@ -100,16 +95,14 @@ class Choice(Control):
         return self.labels[self.value(fields)]
 
 
-@dataclass(frozen=True)
 class Segments(Choice):
-    widget = "segments"
+    """With every option in sight."""
 
 
 @dataclass(frozen=True)
 class Ticks(Control):
     """Some of a table's columns. Each has the field `NAME.COLUMN`, which outlasts the table."""
 
-    widget = "ticks"
     columns: Sequence[str]
 
     def value(self, fields: Fields) -> list[str]:
@@ -123,7 +116,6 @@ class Ticks(Control):
 class EachColumn(Control):
     """A value for any of a table's columns, or of some other names: typed, or one of `options`."""
 
-    widget = "each_column"
     columns: Sequence[str]
     options: Mapping[str, str] | None = None
     example: str = ""
@@ -139,35 +131,27 @@ class EachColumn(Control):
 
 @dataclass(frozen=True)
 class Section(FormPart):
-    widget = "section"
     title: str
     parts: Sequence[FormPart]
     help: str = ""
 
 
-@dataclass(frozen=True)
 class Fold(Section):
     """It stays folded until one of its controls is used, unless it holds what is always given."""
-
-    widget = "fold"
 
     def is_used(self, fields: Fields) -> bool:
         given = filled(self.parts, fields)
         return bool(given) and not any(control.required for control in given)
 
 
-@dataclass(frozen=True)
 class FourCells(Section):
     """Its controls are the four cells of a test's table."""
-
-    widget = "two_by_two"
 
 
 @dataclass(frozen=True)
 class Chooser(FormPart):
     """Takes a file, by a button or by a drop."""
 
-    widget = "chooser"
     name: str
     noun: str
     """Such as `a table`."""
@@ -181,7 +165,6 @@ class Chooser(FormPart):
 class Picture(FormPart):
     """The top of a table."""
 
-    widget = "picture"
     caption: str
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -190,12 +173,9 @@ class Picture(FormPart):
 class Notation(FormPart):
     """The ways to write a number."""
 
-    widget = "notation"
-
 
 @dataclass(frozen=True)
 class Button(FormPart):
-    widget = "button"
     label: str
     does: Literal["action", "save", "download", "send"]
     """To download or to send needs an answer that is up to date; to save does not."""
@@ -206,7 +186,6 @@ class Button(FormPart):
 
 @dataclass(frozen=True)
 class Toolbar(FormPart):
-    widget = "toolbar"
     buttons: Sequence[Button]
 
 

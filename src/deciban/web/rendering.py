@@ -11,8 +11,19 @@ from deciban.core.formatting import named
 from deciban.core.words import Mention, mentions
 from deciban.report import Figure
 from deciban.report.html import blocks_html, figure_html
+from deciban.tables.inputs import KINDS
 from deciban.web.fields import NO_VALUE
 
+KIND_LABELS = {
+    "": "Automatic",
+    "number": "Number",
+    "number-point": "Number: 1,234.5",
+    "number-comma": "Number: 1.234,5",
+    "date": "Date",
+    "date-dmy": "Date: day first",
+    "date-mdy": "Date: month first",
+    "category": "Category or code",
+}
 _FIGURE_LABELS = {
     "line": "Step by step",
     "prior": "Any prior",
@@ -58,7 +69,10 @@ def _capitalised(text: str) -> str:
 
 
 def as_label(mention: Mention) -> str:
-    label = named(mention.label)
+    label, (column, _, kind) = named(mention.label), mention.value.rpartition("=")
+    if mention.name == KINDS.name:  # the page has a menu for each column
+        choice = kind and KIND_LABELS.get(kind)
+        return f"{label} (for {column}, {named(choice)})" if choice else label
     return f"{label} (such as {mention.value})" if mention.value else label
 
 
@@ -73,7 +87,7 @@ def problem_data(problem: Problem) -> dict[str, Any]:
     where = ", ".join(str(part) for part in place if part)
     text = f"{where}: {what}" if where else _capitalised(what)
     text = " ".join(_finished(part) for part in (text, _capitalised(hint)) if part)
-    return {"field": field, "text": text, "blank": problem.what == NO_VALUE}
+    return {"field": field, "text": text, "blank": what == NO_VALUE, "in_file": bool(problem.file)}
 
 
 def _finished(sentence: str) -> str:

@@ -168,6 +168,12 @@ def test_names_are_found_under_the_usual_headings(columns, label):
     assert pool_studies(studies(2) | columns).labels[0] == label
 
 
+def test_counts_are_found_under_shortened_headings():
+    data, headings = studies(6), ("True Pos", "False neg.", "FalsePos", "true_negatives")
+    renamed = {heading: data[cell] for heading, cell in zip(headings, CELLS, strict=True)}
+    assert pool_studies(renamed).summary == pool_studies(data).summary
+
+
 def test_groups_are_pooled_apart_and_compared():
     first, second = studies(12, 1, 0.4), studies(12, 2, 0.4)
     second["tp"], second["fn"] = second["fn"], second["tp"]

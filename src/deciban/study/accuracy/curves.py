@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
-from deciban.core.scale import DB_PER_NAT, log
+from deciban.core.scale import DB_PER_NAT, expit, log
 from deciban.stats.estimate import Estimate
 from deciban.stats.ranking import Ranking
 from deciban.stats.roc import Tally
@@ -190,7 +190,7 @@ def leaning_counts(sample: Sample) -> Floats:
         additive.TestTerm(departures, Ranges(np.arange(float(len(flat))), *flat.T)),
     ]
     fitted = additive.fit_terms(every, [np.tile(own, 2) for own in bins], table.truth, table.counts)
-    chance = 1 / (1 + np.exp(-np.clip(fitted.totals(bins) + fitted.prior, -30, 30)))
+    chance = expit(np.clip(fitted.totals(bins) + fitted.prior, -30, 30))
     independent = np.prod(
         [np.bincount(codes, sizes)[codes] / sizes.sum() for codes in cells], axis=0
     )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats
-from deciban.core.scale import Z95, softmax
+from deciban.core.scale import Z95, expit, softmax
 from deciban.stats.roc import Tally
 
 CLEAR_TURN = 10.0
@@ -51,7 +51,7 @@ class Ranges(NamedTuple):
 
     def slopes(self, nats: Floats) -> tuple[Floats, Floats]:
         """The log-likelihood's slope in each weight, and its curvature."""
-        chance, sizes = (1 + np.tanh((nats + self.prior) / 2)) / 2, self.ill + self.well
+        chance, sizes = expit(nats + self.prior), self.ill + self.well
         return self.ill - sizes * chance, sizes * chance * (1 - chance)
 
     def scale(self) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from deciban.core import formatting as fmt
 from deciban.core.arrays import Floats, sum_by
 from deciban.core.errors import DecibanError
-from deciban.core.scale import Z95, db_to_probability, probability_to_db
+from deciban.core.scale import Z95, db_to_probability, expit, probability_to_db
 from deciban.stats.estimate import Estimate
 from deciban.stats.intervals import homogeneity_p
 from deciban.study.accuracy import cutting
@@ -188,4 +188,4 @@ def _modelled(sample: Sample) -> Floats:
     own = [additive.term_of(sample, test) for test in sample.tests]
     fitted = additive.fit_together(own, sample.take(sample.truth >= 0))
     nats = fitted.totals([term.bins(test) for term, test in zip(own, sample.tests, strict=True)])
-    return np.asarray(0.5 + 0.5 * np.tanh((nats + fitted.prior) / 2))
+    return expit(nats + fitted.prior)

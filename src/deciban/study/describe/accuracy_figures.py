@@ -8,7 +8,7 @@ import numpy as np
 
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.core.scale import DB_PER_NAT
+from deciban.core.scale import DB_PER_NAT, expit
 from deciban.report import Figure, charts, palette
 from deciban.report.figures import draw
 from deciban.study.accuracy.assessment import Assessment
@@ -53,7 +53,7 @@ def _shown(items: Sized, most: int, noun: str) -> str:
 
 def _curve_figure(tests: Sequence[Assessment]) -> Figure | None:
     curves = [(test.name, test.curve) for test in tests if test.curve]
-    words = "The weight of each value of a measurement, with its 95% band."
+    words = "The weight of each value, with its 95% band, which has no limit where it runs off."
     title = "Weight of each value" + _shown(curves, MOST_CURVES, "measurements")
     return Figure("curve", title, words, partial(_curves, curves[:MOST_CURVES])) if curves else None
 
@@ -154,17 +154,13 @@ def _weights(rows: Sequence[Row]) -> str:
 def _predictive(rows: Sequence[Row], prevalence: float | None) -> str:
     """An infinite weight is drawn at the finite end of its interval."""
     prior = np.linspace(-9, 9, 121)
-
-    def chance(db: float) -> np.ndarray:
-        return 0.5 + 0.5 * np.tanh((prior + db / DB_PER_NAT) / 2)
-
     layers = [charts.line([0, 1], [0, 1], colour=palette.GREY, dashed=True)]
     for name, outcome in rows:
         db, low, high = outcome.db.numbers()
         label = name + {math.inf: " (at least)", -math.inf: " (at most)"}.get(db, "")
         drawn = db if math.isfinite(db) else min(low, high, key=abs)
-        layers.append(charts.line(chance(0), chance(drawn), label))
-        layers.append(charts.band(chance(0), chance(low), chance(high), label))
+        before, after, *ends = expit(prior + np.array([[0], [drawn], [low], [high]]) / DB_PER_NAT)
+        layers += [charts.line(before, after, label), charts.band(before, ends[0], ends[1], label)]
     if prevalence is not None:
         layers.append(charts.rule(x=prevalence))
     x, y = map(share_axis, ("Prevalence", "Chance after the result"))

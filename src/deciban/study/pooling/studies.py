@@ -98,7 +98,7 @@ def read_studies(table: Table, by: str | None, covariate: str | None) -> StudyTa
 def _headed(columns: list[str], *headings: str) -> str | None:
     """The column with the first of these headings, whatever its case, marks or plural."""
     by_letters = {letters_of(column).removesuffix("s"): column for column in columns[::-1]}
-    return next((by_letters[heading] for heading in headings if heading in by_letters), None)
+    return next(filter(None, (by_letters.get(x.removesuffix("s")) for x in headings)), None)
 
 
 def _count_column(table: Table, name: str) -> str:

@@ -10,16 +10,29 @@ from deciban.learn.score.inputs import ROW
 from deciban.report import Result
 from deciban.tables import HeldFile
 from deciban.tables.inputs import READING
-from deciban.web.controls import Button, Choice, EachColumn, Fold, FormPart, Switch, TextBox, Ticks
+from deciban.web.controls import (
+    Button,
+    Choice,
+    EachColumn,
+    Fold,
+    FormPart,
+    Switch,
+    TextBox,
+    Ticks,
+    own_input,
+)
 from deciban.web.data import samples
 from deciban.web.data.preview import Preview
 from deciban.web.data.samples import MadeUp
 from deciban.web.fields import Fields
 from deciban.web.views.base import Download, File, Parcel
 from deciban.web.views.models import model_report
-from deciban.web.views.table_view import Options, TableView, column, needed_column
+from deciban.web.views.table_view import Options, TableView, column, label, needed_column
 
 _TRENDS = {"": "Any", "increasing": "Rising", "decreasing": "Falling"}
+_UNTESTED = Switch(
+    own_input("untested", "Hold no cases out", "Its performance is then not measured."), steers=True
+)
 
 
 class LearnView(TableView):
@@ -34,9 +47,10 @@ class LearnView(TableView):
         target = needed_column(inputs.TARGET, table.columns)
         others = [name for name in table.columns if name != target.value(fields)]
         late = "Such as anything that was recorded only once the outcome was known."
+        later = [column(inputs.HOLDOUT_BY, others), TextBox(inputs.HOLDOUT_FROM)]
         return [
             target,
-            Choice(POSITIVE, table.levels(target.value(fields)), "Automatic"),
+            label(POSITIVE, table, target.value(fields)),
             Switch(compact.COMPACT),
             Fold("A scale of points", [TextBox(each) for each in SCALE]),
             Fold(inputs.IGNORE.label, [Ticks(inputs.IGNORE, others, help=late)]),
@@ -50,10 +64,7 @@ class LearnView(TableView):
                     TextBox(PRIOR, "2%"),
                 ],
             ),
-            Fold(
-                "Test it on later cases",
-                [column(inputs.HOLDOUT_BY, others), TextBox(inputs.HOLDOUT_FROM)],
-            ),
+            Fold("How it is tested", [*later, TextBox(inputs.SEED, "0"), _UNTESTED]),
             Fold(
                 "Bins, trends and pairs",
                 [
@@ -80,7 +91,7 @@ class LearnView(TableView):
         ]
 
     def compute(self, fields: Fields, table: HeldFile, options: Options, tick: Progress) -> Result:
-        return fit_scorecard(table, **options, progress=tick)
+        return fit_scorecard(table, **options, holdout=not _UNTESTED.value(fields), progress=tick)
 
     def download(self, fields: Fields, name: str) -> Download:
         if name == "model":
@@ -98,6 +109,5 @@ class LearnView(TableView):
             reading = {"upload", *(each.name for each in READING)}
             table = {key: text for key, text in fields.items() if key.partition(".")[0] in reading}
             return Parcel("score", {"model": token, ROW.name: "1", **table})
-        return Parcel(
-            name if name in ("score", "audit") else "model", {"model": token, ROW.name: ""}
-        )
+        view = name if name in ("score", "audit") else "model"
+        return Parcel(view, {"model": token, ROW.name: ""})

@@ -51,7 +51,7 @@ from deciban.web.fields import NO_VALUE, Fields
 from deciban.web.rendering import as_label
 from deciban.web.views.base import MOST_REMEMBERED, Action, Download, File, View
 from deciban.web.views.scored import ScoredView
-from deciban.web.views.table_view import Options, TableView, column, needed_column
+from deciban.web.views.table_view import Options, TableView, column, label, needed_column
 
 _AUDITED = Segments(
     own_input("audited", "What to audit"),
@@ -165,8 +165,8 @@ class AuditView(HasModel, TableView):
         unit = Choice(audits.UNIT, audits.UNITS, "Choose…", required=True, help="Of that column.")
         return [
             truth,
-            Choice(POSITIVE, table.levels(truth.value(fields)), "Automatic"),
-            Choice(audits.AGAINST, table.levels(truth.value(fields)), "All the others", help=""),
+            label(POSITIVE, table, truth.value(fields)),
+            label(audits.AGAINST, table, truth.value(fields), "All the others"),
             Choice(audits.DB, columns, "Choose…", required=True, help="The system’s scores."),
             unit,
             *(map(TextBox, SCALE) if unit.value(fields) == "points" else ()),

@@ -23,6 +23,7 @@ _FAMILY = Choice(
     wide=True,
 )
 _RULE = own_input("rule", "How to decide")
+_SOONEST = "As soon as the error rates allow"
 _RULES = {
     "alpha": "5%",
     "upper": "20 db",
@@ -82,26 +83,17 @@ def _example(family: type[Family]) -> dict[str, str]:
 
 def _stopping(fields: Fields, family: type[Family]) -> list[FormPart]:
     """The rules that this family can follow, and the inputs of the one that is chosen."""
-    alpha, most = TextBox(inputs.ALPHA), TextBox(inputs.MAX_N)
-    errors: list[FormPart] = [alpha]
-    if family.has_walk or family.has_arms:
-        errors.append(TextBox(inputs.BETA))
-    weights: list[FormPart] = [
-        TextBox(inputs.UPPER),
-        *([TextBox(inputs.LOWER)] if family.has_walk else []),
-    ]
-    closed = [Switch(inputs.CLOSED)] if family.has_walk else []
-    rules = {"As soon as the error rates allow": [*errors, most, *closed]}
-    if family.has_walk or family.has_arms:
+    most, has_alternative = TextBox(inputs.MAX_N), family.has_walk or family.has_arms
+    errors = [TextBox(inputs.ALPHA), *([TextBox(inputs.BETA)] if has_alternative else []), most]
+    rules: dict[str, list[FormPart]] = {_SOONEST: [*errors]}
+    weights = [TextBox(inputs.UPPER)]
+    if has_alternative:
         spending = Choice(inputs.SPENDING, {"pocock": "All alike"}, "Strict at first", help="")
-        rules["At a few planned looks"] = [
-            TextBox(inputs.LOOKS, required=True),
-            spending,
-            *errors,
-            most,
-        ]
+        rules["At a few planned looks"] = [TextBox(inputs.LOOKS, required=True), spending, *errors]
     if family.has_walk:
+        rules[_SOONEST].append(Switch(inputs.CLOSED))
         rules["Never: watch for a change"] = [TextBox(inputs.CHANGE, required=True)]
+        weights.append(TextBox(inputs.LOWER))
     rules["At a weight of evidence"] = [*weights, most]
     if family.has_posterior:
         rules["When sure enough"] = [TextBox(inputs.PRIOR), TextBox(inputs.POSTERIOR), most]

@@ -29,7 +29,7 @@ from deciban.web.data.preview import Preview
 from deciban.web.data.samples import MadeUp
 from deciban.web.fields import Fields
 from deciban.web.views.base import Download, File, Parcel, View
-from deciban.web.views.table_view import Options, TableView, column, needed_column
+from deciban.web.views.table_view import Options, TableView, column, label, needed_column
 
 MOST_TESTS_GUESSED = 3
 _COUNT_HEADINGS = ("count", "n", "frequency")
@@ -112,7 +112,7 @@ class SubjectsView(StudyView, TableView):
         tests = Ticks(inputs.TESTS, others, required=True, help="Tick two or more to compare them.")
         return [
             truth,
-            Choice(inputs.POSITIVE, table.levels(truth.value(fields)), "Automatic"),
+            label(inputs.POSITIVE, table, truth.value(fields)),
             tests,
             *_about_results(table, tests.value(fields)),
             _PREVALENCE,
@@ -180,8 +180,9 @@ class SizeView(View):
 def _about_results(table: Preview, tests: list[str]) -> Iterator[FormPart]:
     """What can be said of measurements, and of words that are not yes or no."""
     numbers = [test for test in tests if table.is_measurement(test)]
-    words = {test: table.levels(test) for test in tests if test not in numbers}
-    words = {test: levels for test, levels in words.items() if None in map(answer_of, levels)}
+    values = table.glimpsed if table.is_long else table.levels
+    worded = [t for t in tests if t not in numbers and None in map(answer_of, values(t))]
+    words = {test: levels for test in worded if (levels := table.levels(test))}
     if numbers:
         yield EachColumn(inputs.CUTS, numbers, example="5, 10")
     if words:

@@ -15,10 +15,12 @@ from deciban.web.controls import (
     Button,
     Choice,
     Chooser,
+    Control,
     EachColumn,
     Fold,
     FormPart,
     Picture,
+    TextBox,
     Ticks,
     Toolbar,
 )
@@ -26,21 +28,12 @@ from deciban.web.data.preview import Preview
 from deciban.web.data.samples import MadeUp
 from deciban.web.data.uploads import Upload, Uploads
 from deciban.web.fields import Fields
+from deciban.web.rendering import KIND_LABELS
 from deciban.web.views.base import Action, Download, File, View
 from deciban.web.work import Work
 
 Options = dict[str, Any]
 
-_KIND_LABELS = {
-    "": "Automatic",
-    "number": "Number",
-    "number-point": "Number: 1,234.5",
-    "number-comma": "Number: 1.234,5",
-    "date": "Date",
-    "date-dmy": "Date: day first",
-    "date-mdy": "Date: month first",
-    "category": "Category or code",
-}
 _ENCODING = Choice(ENCODING, ENCODINGS, "Automatic", help="If its letters come out wrong.")
 
 
@@ -189,12 +182,19 @@ def needed_column(role: Input[Any], columns: Sequence[str]) -> Choice:
     return Choice(role, columns, "Choose…", required=True)
 
 
+def label(role: Input[Any], table: Preview, column: str, blank: str = "Automatic") -> Control:
+    """One of a column's values. For a long table it is typed, as a list would take another pass."""
+    if table.is_long:
+        return TextBox(role, next(iter(table.glimpsed(column)), "") if column else "")
+    return Choice(role, table.levels(column), blank)
+
+
 def reading_fold(columns: Sequence[str]) -> Fold:
     kinds = "For codes that look like numbers, a decimal comma, or the order of day and month."
     return Fold(
         "How to read the table",
         [
-            EachColumn(KINDS, columns, _KIND_LABELS, help=kinds),
+            EachColumn(KINDS, columns, KIND_LABELS, help=kinds),
             Ticks(KEEP_NA, columns),
             Choice(TOTALS, {"skip": "Skip them", "keep": "Keep them"}, "Automatic"),
             _ENCODING,

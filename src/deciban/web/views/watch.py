@@ -12,6 +12,7 @@ from deciban.sequential import Plan, inputs, load_plan
 from deciban.sequential.api import plan, watch
 from deciban.sequential.families.arms import Arms
 from deciban.sequential.families.family import Family
+from deciban.sequential.families.two_arm import TwoArm
 from deciban.tables import HeldFile, open_table
 from deciban.web.controls import (
     Button,
@@ -55,7 +56,7 @@ _REPEAT_LABELS = {"first": "Count the first row", "all": "Count every row"}
 
 @cache
 def _first_plan() -> str:
-    return plan("two-arm").dumps().decode()
+    return plan(TwoArm.name).dumps().decode()
 
 
 @lru_cache(MOST_REMEMBERED)
@@ -102,7 +103,7 @@ class WatchView(TableView):
             return [*head, *super().form(fields)]
         layout = self._layout(fields, lambda role: TextBox(role, "its heading"))
         sample = Toolbar([Button("Try made-up ones", "action", "typed sample", "quiet")])
-        return [*head, _TYPED, Fold("If you pasted a table", layout), sample]
+        return [*head, _TYPED, Fold("If you pasted a table", layout), *self._prior(fields), sample]
 
     def guesses(self, fields: Fields, table: Preview) -> dict[str, str]:
         """Of two columns of counts, one whose heading says that it counts the units."""
@@ -115,7 +116,7 @@ class WatchView(TableView):
         return {inputs.TRIALS.name: trials[0], inputs.COLUMN.name: rest[0]}
 
     def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
-        return self._layout(fields, partial(_heading, table), table)
+        return [*self._layout(fields, partial(_heading, table), table), *self._prior(fields)]
 
     def invitation(self, fields: Fields) -> str:
         if self._is_typed(fields):
@@ -131,8 +132,8 @@ class WatchView(TableView):
         with located(field=_TYPED.input.mention()):
             if has_headings(text, family):
                 return watch(made, HeldFile(f"{text}\n".encode(), "The observations"), **options)
-            switches: Options = {name: value for name, value in options.items() if value is True}
-            return watch(made, {"observation": typed_values(text, family)}, **switches)
+            kept = {k: v for k, v in options.items() if v is True or k == inputs.PRIOR.name}
+            return watch(made, {"observation": typed_values(text, family)}, **kept)
 
     def link(self, fields: Fields) -> Mapping[str, str]:
         if fields["upload"] and not self._is_typed(fields):
@@ -156,7 +157,7 @@ class WatchView(TableView):
         rest = [
             *map(pick, (inputs.DATE, inputs.ID)),
             Choice(inputs.REPEATS, _REPEAT_LABELS, "Refuse them"),
-            *map(Switch, (inputs.RUNNING_TOTALS, inputs.OWN_COUNTS)),
+            *map(Switch, (inputs.RUNNING_TOTALS, inputs.OWN_COUNTS, inputs.BLANK_IS_ZERO)),
         ]
         if isinstance(family, Arms):
             rest += map(pick, (inputs.SHARE_COLUMN, inputs.COVARIATE))
@@ -169,6 +170,9 @@ class WatchView(TableView):
         if _loaded(fields["plan"]).terms.looks:
             rest.append(Switch(inputs.PAST_FUTILITY))
         return [*first, Fold("Dates, ids and running totals", rest)]
+
+    def _prior(self, fields: Fields) -> list[FormPart]:
+        return [TextBox(inputs.PRIOR, "50%")] if self._family(fields).has_posterior else []
 
     def _family(self, fields: Fields) -> Family:
         return _loaded(fields["plan"]).rule.family

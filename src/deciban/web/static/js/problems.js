@@ -27,8 +27,9 @@ export function showProblems(problems) {
   timer = setTimeout(() => {
     clearProblems();
     areShown = true;
-    const unplaced = problems.filter((problem, at) => !place(problem, `problem-${at}`));
-    byId("trouble").replaceChildren(...unplaced.map((problem) => paragraph(problem.text)));
+    // A mistake in a file is told in the answer's place too, as the field that mends it may be far off.
+    const told = problems.filter((problem, at) => !place(problem, `problem-${at}`) || problem.in_file);
+    byId("trouble").replaceChildren(...told.map((problem) => paragraph(problem.text)));
   }, PAUSE_MS);
 }
 
