@@ -4,9 +4,12 @@ import datetime as dt
 import itertools
 import json
 import math
+import random
 import sqlite3
 from decimal import Decimal
+from functools import partial
 from pathlib import Path
+from unicodedata import normalize
 
 import duckdb
 import numpy as np
@@ -368,6 +371,17 @@ def test_other_widths_stops_and_words_for_an_answer_agree(engine, respelt):
     table = {name: np.resize([*meant], 30) for name, (_, meant) in respelt.items()}
     assert_agrees(engine, card, table, ledger=True)
     assert_agrees(engine, card, {"town": ["N"] * 2, "result": [0.0, 1.0], "graded": [0, 1]})
+
+
+def test_random_respellings_agree(engine):
+    rng, letters = random.Random(0), "aAbsSßẞiIİıσςΣéÉệǅﬁKÅЖж가ガ.．-− \t　1１<'\\"
+    levels = sorted({"".join(rng.choices(letters, k=3)).strip() or "z" for _ in range(40)})
+    wide = {code: code + 0xFEE0 for code in range(0x21, 0x7F, 2)}
+    ways = [str.upper, str.lower, str.swapcase, partial(normalize, "NFD"), "{}.".format, " ".join]
+    ways.append(lambda text: text.translate(wide))
+    texts = [rng.choice(ways)(rng.choice(ways)(level)) for level in levels * 8]
+    scored = assert_agrees(engine, model_of(x=levels), {"x": texts})
+    assert (scored["weight_db"] != 0).mean() > 0.8
 
 
 def test_white_space_is_pythons():

@@ -47,7 +47,7 @@ def level_code(x: str, bins: LevelBins, written: Convention, engine: Engine) -> 
     tries: list[tuple[Fragment, dict[str, int]]] = [
         (text, {level or "": code for level, code in bins.code_of.items()}),
         (engine.trimmed(text), alike),
-        (engine.key(text, [old + new for old, new in letters.items()]), by_key),
+        (engine.key(text, letters), by_key),
     ]
     first, *others = (
         engine.match(subject, {engine.string(key): code for key, code in codes.items()})

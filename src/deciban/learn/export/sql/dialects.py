@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from string import digits
+from unicodedata import is_normalized
 
 from deciban.core.errors import DecibanError, quoted
 from deciban.core.names import match_name
@@ -20,17 +21,6 @@ from deciban.learn.export.sql.layout import (
 CHANGED = "replace(s, substr(c, 1, 1), substr(c, 2))"
 
 
-def _in_turn(text: str, changes: str, find: str) -> Sql:
-    """A loop over the changes, for an engine that has no lambdas."""
-    end = f"{find}(c, ' ')"
-    return lines(
-        f"(WITH RECURSIVE respelt(s, c) AS (SELECT {text}, {changes} || ' '",
-        f"  UNION ALL SELECT replace(s, substr(c, 1, 1), substr(c, 2, {end} - 2)),",
-        f"  substr(c, {end} + 1) FROM respelt WHERE c <> ''",
-        ") SELECT s FROM respelt WHERE c = '')",
-    )
-
-
 class DuckDb(Engine):
     title = "DuckDB"
     without = "EXCLUDE"
@@ -42,8 +32,8 @@ class DuckDb(Engine):
     )
     _microseconds = "epoch_us(CAST({x} AS TIMESTAMPTZ))", "epoch_us(CAST({x} AS TIMESTAMP))"
 
-    def _respelt(self, text: str, changes: str) -> Fragment:
-        start = f"[{self._removed(text, self._space)}]"
+    def _respelt(self, text: str, letters: Mapping[str, str]) -> Fragment:
+        start, changes = f"[{self._removed(text, self._space)}]", self._changes(letters)
         return f"list_reduce({start} || string_split({changes}, ' '), lambda s, c: {CHANGED})"
 
     def match(self, subject: Fragment, codes: Mapping[str, int]) -> Sql:
@@ -96,8 +86,8 @@ class Spark(Engine):
     def stripped(self, text: str, leading: str) -> str:
         return f"trim(LEADING '{leading}' FROM {text})"
 
-    def _respelt(self, text: str, changes: str) -> Fragment:
-        start = self._removed(text, self._space)
+    def _respelt(self, text: str, letters: Mapping[str, str]) -> Fragment:
+        start, changes = self._removed(text, self._space), self._changes(letters)
         return f"aggregate(split({changes}, ' '), {start}, (s, c) -> {CHANGED})"
 
     def match(self, subject: Fragment, codes: Mapping[str, int]) -> Sql:
@@ -156,8 +146,14 @@ class Postgres(Engine):
     def as_text(self, x: str) -> str:
         return f'{super().as_text(x)} COLLATE "C"'
 
-    def _respelt(self, text: str, changes: str) -> Fragment:
-        return _in_turn(self._removed(text, self._space), changes, "strpos")
+    def _respelt(self, text: str, letters: Mapping[str, str]) -> Fragment:
+        """A loop would look dear to the planner, which would then spend seconds compiling."""
+        text = f"normalize({self._removed(text, self._space)}, NFD)"
+        left = {old: new for old, new in letters.items() if is_normalized("NFD", old)}
+        for old in [old for old, new in left.items() if len(new) > 1]:
+            text = f"replace({text}, {self.string(old)}, {self.string(left.pop(old))})"
+        olds, news = (self.string("".join(own)) for own in (left, left.values()))
+        return f"translate({text}, {olds}, {news})"
 
     def pick(self, index: str, items: Sequence[Fragment]) -> Sql:
         return enclosed("(ARRAY[", items, f"]::float8[])[{index} + 1]")
@@ -234,9 +230,15 @@ class Sqlite(Engine):
     def _is_ascii(self, text: str) -> str:
         return f"{text} NOT GLOB '*[^ -~]*'"
 
-    def _respelt(self, text: str, changes: str) -> Fragment:
+    def _respelt(self, text: str, letters: Mapping[str, str]) -> Fragment:
         spaces = ", ".join(f"32, {code}" for code in SPACES if code != 32)
-        return _in_turn(f"replace({text}, ' ', '')", f"{changes} || char({spaces})", "instr")
+        changes, end = f"{self._changes(letters)} || char({spaces}, 32)", "instr(c, ' ')"
+        return lines(
+            f"(WITH RECURSIVE respelt(s, c) AS (SELECT replace({text}, ' ', ''), {changes}",
+            f"  UNION ALL SELECT replace(s, substr(c, 1, 1), substr(c, 2, {end} - 2)),",
+            f"  substr(c, {end} + 1) FROM respelt WHERE c <> ''",
+            ") SELECT s FROM respelt WHERE c = '')",
+        )
 
     def pick(self, index: str, items: Sequence[Fragment]) -> Sql:
         branches = (inline(f"WHEN {at} THEN ", own) for at, own in enumerate(items))

@@ -164,18 +164,22 @@ class Engine(ABC):
     def _removed(self, text: str, pattern: str) -> str:
         return f"regexp_replace({text}, {self._plain(pattern)}, ''{self._all_matches})"
 
-    def key(self, text: str, changes: Sequence[str]) -> Fragment:
-        """Python's `level_key`. Each of the `changes` is a letter and then what it becomes."""
+    def key(self, text: str, letters: Mapping[str, str]) -> Fragment:
+        """Python's `level_key`, for any text that could be a level."""
         plain = f"WHEN {self._is_ascii(text)} THEN lower(replace({text}, ' ', ''))"
-        respelt = self._respelt(text, self.string(" ".join(changes)))
-        return inline(self._without_stops[0], case([plain], respelt), self._without_stops[1])
+        opening, closing = self._without_stops
+        return inline(opening, case([plain], self._respelt(text, letters)), closing)
 
     def _is_ascii(self, text: str) -> str:
         return f"{self._removed(text, '[ -~]+')} = ''"
 
     @abstractmethod
-    def _respelt(self, text: str, changes: str) -> Fragment:
-        """Without spaces, and with each of the `changes`, which spaces part, made in turn."""
+    def _respelt(self, text: str, letters: Mapping[str, str]) -> Fragment:
+        """Without spaces, and with each of these letters replaced."""
+
+    def _changes(self, letters: Mapping[str, str]) -> str:
+        """Words that each hold a letter, and then what it becomes."""
+        return self.string(" ".join(old + new for old, new in letters.items()))
 
     def match(self, subject: Fragment, codes: Mapping[str, int]) -> Sql:
         """The code of the first key that equals the subject, which is worked out once, or NULL."""
