@@ -27,7 +27,7 @@ _NUMBER = re.compile(
     rf"(?:{UNIT}|{CURRENCY})?[-)]?",
     re.IGNORECASE,
 )
-_TOTAL_WORDS = frozenset(
+TOTAL_WORDS = frozenset(
     "total totals grandtotal subtotal subtotals sum overall totalgeneral totalgénéral "  # noqa: SIM905
     "soustotal totalgeral summe gesamt gesamtsumme gesamtergebnis insgesamt zwischensumme totale "
     "totalecomplessivo totaal eindtotaal subtotaal totalt ialt summa suma somme soma razem ogółem "
@@ -49,15 +49,16 @@ _EPOCH = dt.datetime(1970, 1, 1)
 
 def looks_like_number(text: str) -> bool:
     """Whether stripped text is a number, or a limit, in some spelling."""
-    return _NUMBER.fullmatch(text.replace("\xa0", " ").replace("\u202f", " ")) is not None
+    spaced = text if text.isascii() else text.replace("\xa0", " ").replace("\u202f", " ")
+    return _NUMBER.fullmatch(spaced) is not None
 
 
 def total_word(text: str) -> int:
     """2 if a label is a word for a total and no more, 1 if it holds such a word, and else 0."""
     words = re.findall(r"[^\W\d_]+", text.lower())
-    if "".join(words) in _TOTAL_WORDS and not any(map(str.isdigit, text)):
+    if "".join(words) in TOTAL_WORDS and not any(map(str.isdigit, text)):
         return 2
-    return int(any(word in _TOTAL_WORDS or word in _ALL_WORDS for word in words))
+    return int(not (TOTAL_WORDS.isdisjoint(words) and _ALL_WORDS.isdisjoint(words)))
 
 
 def names_statistic(text: str) -> bool:

@@ -4,6 +4,7 @@ A `Column` is a NumPy array, a Polars series, an Arrow array or `Coded`. Arrow d
 reaches NumPy through Polars, because PyArrow's own conversion imports pandas.
 """
 
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
@@ -13,7 +14,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from deciban.core.arrays import Floats, Integers
+from deciban.core.arrays import Flags, Floats, Integers
 from deciban.core.hashing import text_keys
 from deciban.tables.cells import cell_text, is_missing, level_text, number_cell
 from deciban.tables.hashing import GOLDEN_MULTIPLIER, PROBED_ROWS, factorize
@@ -54,12 +55,11 @@ def stated_kind(column: Column) -> Kind | None:
         return column.kind
     if isinstance(column, np.ndarray):
         return _NUMPY_KINDS.get(column.dtype.kind)
-    if hasattr(arrow_type := getattr(column, "type", None), "index_type"):
-        return "category"  # an Arrow dictionary
-    if str(arrow_type) in ("string", "large_string"):
-        return None
-    dtype = (column if isinstance(column, pl.Series) else as_series(column[:0])).dtype
-    if dtype in (pl.String, pl.Null):
+    if not isinstance(column, pl.Series):
+        if hasattr(column.type, "index_type"):
+            return "category"  # an Arrow dictionary
+        return None if _is_arrow_text(column) else stated_kind(as_series(column[:0]))
+    if isinstance(dtype := column.dtype, pl.String | pl.Null):
         return None
     if dtype in (pl.Date, pl.Datetime):
         return "date"
@@ -143,11 +143,27 @@ def number_text(column: Column) -> tuple[pl.Series, float]:
 
 def first_texts(column: Column, rows: int) -> list[str | None]:
     head = column[:rows]
-    if str(getattr(head, "type", "")) in ("string", "large_string"):
-        head = head.to_pylist()
-    elif not isinstance(head, np.ndarray):
+    if isinstance(head, np.ndarray):
+        head = head.tolist() if head.dtype.kind == "U" else head
+    elif isinstance(head, pl.Series | Coded) or not _is_arrow_text(head):
         head = as_series(head).to_list()
+    else:
+        head = head.to_pylist()
     return [value if type(value) is str else number_cell(value) for value in head]
+
+
+def _is_arrow_text(array: Any) -> bool:
+    return str(array.type) in ("string", "large_string")
+
+
+def is_among(text: pl.Series, cells: Collection[str | None]) -> Flags:
+    if len(text) <= 10 * _FEW_ROWS:
+        return np.fromiter(map(cells.__contains__, text.to_list()), bool, len(text))
+    if None not in cells and not (text >= min(filter(None, cells), default="")).any():
+        return np.zeros(len(text), bool)  # as with words among numbers
+    return text.is_in(
+        pl.Series([list(cells)], dtype=pl.List(pl.String)), nulls_equal=True
+    ).to_numpy()
 
 
 def _text_of(values: list[Any], codes: Integers) -> pl.Series:
@@ -261,7 +277,7 @@ def _with_null(values: list[Any], codes: pl.Series) -> tuple[list[Any], Integers
 def _encode_arrow(array: Any) -> tuple[list[Any], Integers]:
     import pyarrow as pa
 
-    if array.type in (pa.string(), pa.large_string()) and len(array):
+    if _is_arrow_text(array) and len(array):
         coded = _one_chunk(array.dictionary_encode(null_encoding="encode"))
         codes = np.frombuffer(coded.indices.buffers()[1], np.int32, len(coded), 4 * coded.offset)
         return coded.dictionary.to_pylist(), codes
@@ -300,5 +316,7 @@ def joined(parts: list[Column]) -> Column:
         starts = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
         codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
         return Coded(pl.concat([part.values for part in parts]), pl.concat(codes), None)
-    frames = [as_series(part).to_frame("part") for part in parts]
-    return pl.concat(frames, how="vertical_relaxed").to_series()
+    series = [as_series(part) for part in parts]
+    if all(part.dtype == series[0].dtype for part in series):
+        return reduce(pl.Series.append, series)
+    return pl.concat([part.to_frame("part") for part in series], how="vertical_relaxed").to_series()

@@ -312,3 +312,37 @@ def test_a_pipe_that_is_read_again_is_not_an_empty_table():
     assert read(table) == [3, 5]
     with pytest.raises(DecibanError, match="come only once"):
         read(table)
+
+
+@pytest.mark.parametrize(
+    ("case", "fate"),
+    [
+        ("id,a,x|P1,0,1|P2,1,0|P3,1,1|!Guztira,2,2", "skipped"),
+        ("id,a,x|1,0,0|2,0,0|3,0,1|4,1,1|!,1,2", "skipped"),
+        ("name,a,x|Al,0,1|Bo,1,0|Cy,0,0|!Total,1,1", "skipped"),
+        ("s,a,x|Al,11,2|Bo,5,2|Cy,1,2|Di,2,7|Ed,3,3|!Total,22,16", "skipped"),
+        ("r,s,n,x|N,a,2,0|N,b,3,0|!N,Jumla,5,0|S,c,5,1|S,d,1,1|!S,Jumla,6,2", "skipped"),
+        ("name,x|Al,3|Bo,4|Cy,2|!Guztira,9", "refused"),
+        ("name,x|Al,0|Bo,1|Cy,0|!,1", "refused"),
+        ("op,a,x|Part,1,0|Part,0,1|Part,0,0|!Total,1,1", "refused"),
+    ],
+)
+def test_a_small_total_is_never_counted_silently(case, fate):
+    text, expected = lines_of(case)
+    if fate == "refused":
+        with pytest.raises(DecibanError, match="equals a sum of other rows"):
+            read(open_table(text.encode()))
+    assert read(open_table(text.encode(), totals="skip" if fate == "refused" else None)) == expected
+
+
+def test_small_tables_neither_count_a_total_nor_lose_a_case():
+    random = np.random.default_rng(2)
+    for word in ["Total", "Guztira", ""] * 25:
+        counts = random.poisson(random.uniform(1, 6), (random.integers(3, 8), 3))
+        lines = ["study,a,b,x", *map("{},{},{},{}".format, "GHIJKLM", *counts.T)]
+        assert open_table("\n".join(lines).encode()).read().rows == len(counts)
+        lines.append("{},{},{},{}".format(word, *counts.sum(axis=0)))
+        try:
+            assert read(open_table("\n".join(lines).encode())) == counts[:, 2].tolist()
+        except DecibanError as error:
+            assert word == "Guztira" and error.line == len(lines)

@@ -171,11 +171,12 @@ class Dialect:
 
     def _has_empty_row(self, data: bytes, frame: pl.DataFrame) -> bool:
         """The bytes decide, so that every choice of columns gives the same rows."""
-        if self.keep_empty_rows:
+        is_filled = (not (own.has_nulls() or (own < "!").any()) for own in frame.iter_columns())
+        if self.keep_empty_rows or any(is_filled):
             return False
         blank = pl.Series([True])
         for column in frame:
-            blank &= (column < "!").ne_missing(False)
+            blank &= (column < "!").fill_null(True)
             if not blank.any():
                 return False
         empty = rb'[ \t"%b]*\r?\n' % re.escape(self.separator.encode())

@@ -16,7 +16,6 @@ from deciban.tables.formats.source import (
     Chunk,
     Source,
     counted_from,
-    ends_of,
     rows_per_chunk,
 )
 
@@ -42,9 +41,6 @@ class Frame(Source):
         widen = partial(self._cells, self.columns) if may_repeat else None
         yield Chunk(cells, self._rows, 1.0, counted_from(None, 0), widen)
 
-    def ends(self, columns: Sequence[str]) -> Chunk:
-        return ends_of(next(self.chunks(columns)))
-
     def _cells(self, columns: Sequence[str]) -> dict[str, Column]:
         position = {name: i for i, name in enumerate(self.columns)}
         return {name: self._fetch(position[name]) for name in columns}
@@ -62,7 +58,7 @@ class Query(Source):
 
     def ends(self, columns: Sequence[str]) -> Chunk | None:
         first = next(self._chunks(columns, 2 * END_ROWS + 1), None)
-        return first._replace(done=1.0) if first and first.rows <= 2 * END_ROWS else None
+        return first._replace(done=1.0) if first and first.rows <= 2 * END_ROWS else first
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         return self._chunks(columns, rows_per_chunk(len(columns)))

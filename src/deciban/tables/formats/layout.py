@@ -37,8 +37,8 @@ def is_blank(row: Row) -> bool:
 
 def find_header(written: Sequence[Row], may_be_from_r: bool = False) -> Header:
     """Read the header from the first rows, of which at least one is not blank."""
-    rows = [[cell.strip() for cell in row] for row in written]
-    filled = [i for i, row in enumerate(rows) if not is_blank(row)]
+    rows = [list(map(str.strip, row)) for row in written]
+    filled = [i for i, row in enumerate(rows) if any(row)]
     body = [rows[i] for i in filled[len(filled) // 2 :]]
     width = Counter(map(len, body)).most_common(1)[0][0]
     top = list(written[filled[0]])
@@ -144,9 +144,8 @@ def _is_data(row: Row, below: Sequence[Row]) -> bool:
     if not words:
         return True
     # A,1 above B,0 and A,0: its words come again as values.
-    others = [other for other in below if other != row]
     return len(words) < len(row) and all(
-        row[j] and any(_cell(other, j) == row[j] for other in others) for j in words
+        row[j] and any(_cell(other, j) == row[j] and other != row for other in below) for j in words
     )
 
 
@@ -173,6 +172,7 @@ def _is_units(row: Row, numeric: list[int]) -> bool:
 
 def decimal_mark(rows: Sequence[Row]) -> str | None:
     """The decimal mark, if the cells that can be read only one way agree on it."""
-    matches = (_DECIMAL_MARK.fullmatch(cell.strip()) for row in rows[:50] for cell in row)
+    cells = {cell.strip() for row in rows[:50] for cell in row if "." in cell or "," in cell}
+    matches = map(_DECIMAL_MARK.fullmatch, cells)
     marks = {match[match.lastindex or 0] for match in matches if match}
     return marks.pop() if len(marks) == 1 else None

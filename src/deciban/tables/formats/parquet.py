@@ -14,11 +14,10 @@ from deciban.core.errors import DecibanError
 from deciban.tables.arrow_types import stored_intervals, with_periods_as_dates
 from deciban.tables.columns import Coded
 from deciban.tables.formats.source import (
+    END_ROWS,
     Chunk,
     Source,
     counted_from,
-    ends_of,
-    joined_chunks,
     rows_per_chunk,
 )
 
@@ -69,15 +68,18 @@ class Parquet(Source):
         self.rows = self.estimated_rows = self._rows = rows
 
     def ends(self, columns: Sequence[str]) -> Chunk | None:
-        if not 0 < self._rows <= _MOST_ROWS_READ_TWICE:
-            return None
-        return ends_of(joined_chunks(list(self.chunks(columns)), columns))
+        if self._rows <= _MOST_ROWS_READ_TWICE:
+            return super().ends(columns)
+        return next(self._chunks(columns, 2 * END_ROWS))
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        return self._chunks(columns, rows_per_chunk(len(columns)))
+
+    def _chunks(self, columns: Sequence[str], size: int) -> Iterator[Chunk]:
         read = 0
         for part, schema in zip(self._parts, self._schemas, strict=True):
             start = 0
-            for batch in _batches(part, schema, [c for c in columns if c in schema.names]):
+            for batch in _batches(part, schema, [c for c in columns if c in schema.names], size):
                 rows = batch.num_rows
                 cells = {c: _column(batch, schema, part, c) for c in columns}
                 read += rows
@@ -95,13 +97,13 @@ def _names(part: Part, schema: Any) -> list[str]:
     return own + [key for key in part.constants if key not in own]
 
 
-def _batches(part: Part, schema: Any, columns: list[str]) -> Iterator[Any]:
+def _batches(part: Part, schema: Any, columns: list[str], size: int) -> Iterator[Any]:
     # Text is stored coded; keeping it so saves hashing every row again.
     text = [name for name in columns if schema.field(name).type in _TEXT_TYPES]
     options = {"read_dictionary": text, "buffer_size": 1 << 20, "pre_buffer": False}
     with _reading(part), _opened(part, **options) as file:
         intervals = {own.path for own in file.schema if own.converted_type == "INTERVAL"}
-        for batch in file.iter_batches(rows_per_chunk(len(columns)), columns=columns):
+        for batch in file.iter_batches(size, columns=columns):
             for name in intervals.intersection(columns):
                 at = batch.schema.get_field_index(name)
                 batch = batch.set_column(at, name, stored_intervals(batch.column(at)))

@@ -2,7 +2,7 @@
 
 import codecs
 import io
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import chain
 
@@ -35,9 +35,6 @@ class Pipe(Text):
             head += lines
         super().__init__(name, head, decoder, keep_empty_rows=False)
         self._waiting, self._is_spent = head[self._start :], False
-
-    def ends(self, columns: Sequence[str]) -> None:
-        return None
 
     def _blocks(self) -> Iterator[Block]:
         if self._is_spent:

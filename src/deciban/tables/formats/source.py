@@ -39,6 +39,11 @@ class Chunk(NamedTuple):
     widen: Callable[[], Mapping[str, Column]] | None = None
     """Gives every column of the same rows, for a table that is all text."""
 
+    def only(self, names: Sequence[str]) -> "Chunk":
+        if list(self.columns) == names:
+            return self
+        return self._replace(columns={name: self.columns[name] for name in names})
+
 
 class TextStyle(NamedTuple):
     """How a text file was saved."""
@@ -85,12 +90,12 @@ class Source(ABC):
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         """The rows in order, with only these columns, a bounded number at a time."""
 
-    @abstractmethod
     def ends(self, columns: Sequence[str]) -> Chunk | None:
-        """The first and last `END_ROWS` rows, if they are quick to get.
+        """The first and last `END_ROWS` rows, or only the first if the last are slow to get.
 
-        Its `done` is 1 only if no rows were left out between them.
+        Its `done` is 1 only if no rows were left out.
         """
+        return ends_of(joined_chunks(list(self.chunks(columns)), columns))
 
     def text_style(self) -> TextStyle:
         return TextStyle()

@@ -29,8 +29,6 @@ from deciban.tables.formats.source import (
     Place,
     Source,
     TextStyle,
-    ends_of,
-    joined_chunks,
 )
 
 Opener: TypeAlias = Callable[[], IO[bytes]]
@@ -149,10 +147,7 @@ class TextFile(Text):
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         if self.text_bytes > HELD_BYTES:
             return super().chunks(columns)
-        return (
-            own._replace(columns={name: own.columns[name] for name in columns})
-            for own in self._held
-        )
+        return (own.only(columns) for own in self._held)
 
     @cached_property
     def _held(self) -> list[Chunk]:
@@ -162,7 +157,7 @@ class TextFile(Text):
     def ends(self, columns: Sequence[str]) -> Chunk | None:
         size = math.ceil(END_ROWS * self._line_bytes)
         if self.text_bytes <= max(2 * size, HELD_BYTES):
-            return ends_of(joined_chunks(list(self.chunks(columns)), columns))
+            return super().ends(columns)
         first, last = self._read(self._start, size), self._read(self._end - size, size)
         for skip in range(1, 5):  # the tail may start inside quotes, which end a few lines on
             lines = first[: whole_records(first)] + last.split(b"\n", skip)[-1]

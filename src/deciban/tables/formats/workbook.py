@@ -26,7 +26,7 @@ from deciban.tables.columns import Column
 from deciban.tables.formats import sheet_xml
 from deciban.tables.formats.layout import SAMPLE_ROWS, find_header
 from deciban.tables.formats.signatures import refuse
-from deciban.tables.formats.source import Chunk, Place, Source, ends_of
+from deciban.tables.formats.source import Chunk, Place, Source
 from deciban.tables.inputs import SHEET
 
 _CELLS_AT_ONCE = 200_000
@@ -79,9 +79,6 @@ class Sheet(Source):
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
         cells = {name: self._cells[name] for name in columns}
         yield Chunk(cells, len(self._lines), 1.0, self._locate, self._cells.copy)
-
-    def ends(self, columns: Sequence[str]) -> Chunk:
-        return ends_of(next(self.chunks(columns)))
 
     def _locate(self, row: int) -> Place:
         return Place(self.file, self._lines[row])

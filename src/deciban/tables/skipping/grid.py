@@ -24,14 +24,16 @@ from deciban.tables.columns import (
 )
 from deciban.tables.values.numbers import NUMBER_SPELLINGS, parse_numbers, tidied
 
-_MOST_GROUPS = 30
+MOST_GROUPS = 30
 _MOST_KEYS = 4
+_RARE = 0.005
 _MANY_ROWS = 5000
 _LARGEST = 1e18  # so that no sum overflows
 _NUMBER = "9"  # the label of any number or date
 _CALENDAR = [*calendar.day_name, *calendar.month_name[1:]]
-_COUNTED = re.compile(
-    r"\d+|\b(?:{})\b".format("|".join(f"{name[:3]}(?:{name[3:]})?" for name in _CALENDAR)), re.I
+_DIGITS = re.compile(r"\d+")
+_DAY_OR_MONTH = re.compile(
+    r"\b(?:{})\b".format("|".join(f"{name[:3]}(?:{name[3:]})?" for name in _CALENDAR)), re.I
 )
 
 
@@ -42,8 +44,7 @@ class Mark(NamedTuple):
     shape: int
 
 
-WORDED = Mark(-1, 0)
-"""Any word for a total, in any column."""
+Marks = frozenset[Mark]
 
 
 class Grid:
@@ -51,7 +52,7 @@ class Grid:
 
     def __init__(self, columns: Mapping[str, Column], rows: int, decimal_mark: str | None) -> None:
         self.rows = rows
-        self._columns = [(own, _numbers_of(own, decimal_mark)) for own in columns.values()]
+        self._columns = [(own, numbers_of(own, decimal_mark)) for own in columns.values()]
         self._text = [at for at, (_, values) in enumerate(self._columns) if values is None]
         self.naming = [
             at
@@ -64,6 +65,15 @@ class Grid:
         is_usable = np.abs(numbers) < _LARGEST
         self.numbers: Floats = np.where(is_usable, numbers, np.nan)
         self.amounts: Floats = np.where(is_usable, numbers, 0.0)
+
+    @property
+    def written(self) -> dict[int, Column]:
+        """The columns in which some cell may be a word."""
+        return {
+            at: column
+            for at, (column, values) in enumerate(self._columns)
+            if values is None or (not stated_kind(column) and np.isnan(values).any())
+        }
 
     @cached_property
     def labels(self) -> list[Categories]:
@@ -81,7 +91,7 @@ class Grid:
         keys: list[tuple[int | None, Integers]] = [
             (at, self.labels[at].codes)
             for at in sorted(self._text, key=lambda at: len(self.labels[at].levels))
-            if 2 <= len(self.labels[at].levels) <= min(_MOST_GROUPS, self.rows - 2)
+            if 2 <= len(self.labels[at].levels) <= min(MOST_GROUPS, self.rows - 2)
         ]
         for column in self.amounts.T[:_MOST_KEYS]:
             if len(set(column[:20].tolist())) <= 3 and 2 <= len(values := np.unique(column)) <= 4:
@@ -89,46 +99,67 @@ class Grid:
         return keys[:_MOST_KEYS]
 
     @cached_property
-    def wording(self) -> Integers:
-        """For each row, how plainly a label calls it a total. See `total_word`."""
-        wording = np.zeros(self.rows, np.int8)
-        for levels, codes in self.labels:
+    def wordings(self) -> Integers:
+        """For each column and row, how plainly the label calls it a total. See `total_word`."""
+        found = np.zeros((len(self.labels), self.rows), np.int8)
+        for at, (levels, codes) in enumerate(self.labels):
             if total_word(" ".join(filter(None, levels))):
-                by_level = np.array([total_word(level or "") for level in levels], np.int8)
-                np.maximum(wording, by_level.take(codes), out=wording)
-        return wording
+                found[at] = np.array([total_word(x or "") for x in levels], np.int8).take(codes)
+        return found
+
+    @cached_property
+    def wording(self) -> Integers:
+        return np.asarray(self.wordings.max(axis=0))
 
     @cached_property
     def shapes(self) -> list[Categories]:
-        """Labels without their numbers, weekdays and months, so that Week 1 is like Week 2."""
         return [
-            Categories(*merged([x and _COUNTED.sub(_NUMBER, x) for x in levels], codes))
+            Categories(*merged([x and shape_of(x) for x in levels], codes))
             for levels, codes in self.labels
         ]
 
-    def marks(self, row: int, block: Integers) -> frozenset[Mark]:
+    def marks(self, row: int, block: Integers) -> Marks:
         """The labels of a row that no row of a block has."""
-        marks = {
+        return frozenset(
             Mark(column, int(codes[row]))
-            for column, (_, codes) in enumerate(self.shapes)
-            if codes[row] not in codes[block]
-        }
-        return frozenset(marks | {WORDED} if self.wording[row] else marks)
+            for column, (shapes, codes) in enumerate(self.shapes)
+            if len(shapes) > 1 and codes[row] not in codes[block]
+        )
 
     def bearing(self, mark: Mark) -> Flags:
-        return self.wording > 0 if mark == WORDED else self.shapes[mark.column].codes == mark.shape
+        return np.asarray(self.shapes[mark.column].codes == mark.shape)
 
-    def has_names(self, column: int) -> bool:
-        """Whether a column gives every row a label of its own."""
-        return column in self._text and len(self.labels[column].levels) == self.rows
+    def is_blank(self, mark: Mark) -> bool:
+        """No label, or only a number, such as a count under words."""
+        shape = self.shapes[mark.column].levels[mark.shape]
+        return shape is None or (shape == _NUMBER and mark.column in self._text)
 
     def is_odd(self, mark: Mark) -> bool:
-        """A blank label, or a word among dates or numbers; not one more name among names."""
-        if mark == WORDED:
-            return False
-        if self.shapes[mark.column].levels[mark.shape] is None:
-            return mark.column in self.naming
-        return self._usual_shapes[mark.column] not in (None, mark.shape)
+        """A word among dates or numbers, or a blank where dates or ids stand."""
+        is_word = self.shapes[mark.column].levels[mark.shape] is not None
+        is_unusual = self._usual_shapes[mark.column] not in (None, mark.shape)
+        return is_unusual and (is_word or mark.column in self.naming)
+
+    @cached_property
+    def odd_rows(self) -> Flags:
+        """Those whose label is odd, blank or rare, in a column that says which row this is."""
+        found = np.zeros(self.rows, bool)
+        for at in self.naming:
+            shapes, codes = self.shapes[at]
+            is_rare = (np.bincount(codes) < _RARE * self.rows) & (len(shapes) <= MOST_GROUPS)
+            is_odd = [own is None or self.is_odd(Mark(at, j)) for j, own in enumerate(shapes)]
+            if 2 * (rows := (is_rare | is_odd).take(codes)).sum() <= self.rows:
+                found |= rows
+        return found
+
+    def is_dated(self, row: int) -> bool:
+        """Whether a row has a date or a numbered name, and no label that is odd."""
+        dated = (
+            at
+            for at in self.naming
+            if at in self._text or stated_kind(self._columns[at][0]) == "date"
+        )
+        return not self.odd_rows[row] and any(self._usual_shapes[at] is not None for at in dated)
 
     @cached_property
     def _usual_shapes(self) -> list[int | None]:
@@ -146,20 +177,27 @@ class Grid:
         return max(self.texts(row), key=total_word, default=None)
 
 
-def _numbers_of(column: Column, decimal_mark: str | None) -> Floats | None:
+def shape_of(label: str) -> str:
+    """Without its numbers, weekdays and months, so that Week 1 is like Week 2."""
+    return _DAY_OR_MONTH.sub(2 * _NUMBER, _DIGITS.sub(_NUMBER, label))
+
+
+def numbers_of(column: Column, decimal_mark: str | None) -> Floats | None:
     """None unless the column is mostly numbers, or is dates by its type."""
     if kind := stated_kind(column):
         return None if kind == "category" else stated_numbers(column)
-    cells = [x.strip() for x in first_texts(column, 9) if x and not is_gap(x.strip())]
-    if 2 * sum(map(looks_like_number, cells)) < len(cells):
-        return None
-    return _numbers(number_text(column)[0], decimal_mark)
+    return _numbers(number_text(column)[0], decimal_mark) if holds_numbers(column) else None
+
+
+def holds_numbers(text: Column) -> bool:
+    cells = [x.strip() for x in first_texts(text, 9) if x and not is_gap(x.strip())]
+    return 2 * sum(map(looks_like_number, cells)) >= len(cells)
 
 
 def _labels_of(column: Column, values: Floats | None) -> Categories:
     if values is None:
         # Ids and dates cannot be groups, so only their shapes matter, and those are few.
-        is_ids = len(column) > _MANY_ROWS and len(set(first_texts(column, 200))) > _MOST_GROUPS
+        is_ids = len(column) > _MANY_ROWS and len(set(first_texts(column, 200))) > MOST_GROUPS
         return categories(as_text(column).str.replace_all("[0-9]+", _NUMBER) if is_ids else column)
     others = np.isnan(values)
     if stated_kind(column) or not others.any():
@@ -188,6 +226,13 @@ def _counts_rows(values: Floats) -> bool:
     """Whether a column numbers its rows or days: 1, 2, 3, or 1, 1, 2, 2."""
     if len(values) > 3 and abs(float(values[2]) - float(values[1])) > 1:
         return False
-    steps = np.diff(values[np.abs(values) < _LARGEST])
-    is_long_enough = len(steps) > 1 or len(steps) < len(values) - 1
-    return is_long_enough and bool(steps.any() and ((steps == 0) | (steps == 1)).all())
+    known = values[np.abs(values) < _LARGEST]
+    steps = np.diff(known)
+    if np.count_nonzero(steps == 1) > 0.9 * len(steps) > 20:
+        return True  # though some are missing, as between a long table's ends
+    if not steps.any() or not ((steps == 0) | (steps == 1)).all():
+        return False
+    # Sorted answers, with or without their total, are 0, 0, 1, 1, 2.
+    if len(known) < len(values):
+        return bool(known[0] > 0 or known[-1] > 1)
+    return bool(known[-2] - known[0] > 1 or (len(steps) > 1 and steps.all()))

@@ -9,7 +9,7 @@ import polars as pl
 
 from deciban.core.names import fold
 from deciban.tables.cells import level_text, looks_like_number
-from deciban.tables.columns import Column, as_text, first_texts, stated_kind
+from deciban.tables.columns import Column, as_text, first_texts, is_among, stated_kind
 from deciban.tables.formats.source import Chunk, Source
 from deciban.tables.labels import answer_of
 
@@ -30,10 +30,10 @@ class Headers:
         return {_shape(row) for row in self._source.around_header}
 
     @cached_property
-    def _spellings(self) -> pl.Series:
+    def _spellings(self) -> set[str | None]:
         every = {*self._source.columns, *self._source.headings}
         cased = {own for name in every for own in (name, name.lower(), name.upper(), name.title())}
-        return pl.Series([sorted(cased | {name.strip() for name in cased})])
+        return {own or None for name in cased for own in (name, name.strip())}
 
     def repeats(self, chunk: Chunk) -> list[int]:
         """The rows that repeat the header, or the titles and units beside it."""
@@ -52,16 +52,15 @@ class Headers:
 
     def _suspects(self, columns: Mapping[str, Column]) -> np.ndarray:
         """The rows in which each of a few columns holds some column's name."""
-        rows = None
-        for column in list(columns.values())[:_MOST_PROBED]:
-            if stated_kind(column):
-                return np.empty(0, int)
-            text = as_text(column) if rows is None else as_text(column).gather(rows)
-            named = text.is_in(self._spellings).fill_null("" in self._written).arg_true()
-            rows = named.to_numpy() if rows is None else rows[named.to_numpy()]
-            if not len(rows):
-                break
-        return np.empty(0, int) if rows is None else rows
+        rows = np.empty(0, int)
+        for at, column in enumerate(list(columns.values())[:_MOST_PROBED]):
+            if stated_kind(column) or (at and not len(rows)):
+                return rows[:0]
+            is_named = is_among(
+                as_text(column).gather(rows) if at else as_text(column), self._spellings
+            )
+            rows = rows[is_named] if at else np.flatnonzero(is_named)
+        return rows
 
     def _is_header(self, chunk: Chunk, texts: list[pl.Series], row: int) -> bool:
         cells = [_plain(text[row]) for text in texts]

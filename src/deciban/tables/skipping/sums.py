@@ -7,16 +7,17 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Flags, Floats, Integers
-from deciban.tables.skipping.grid import Grid, Mark
+from deciban.tables.skipping.grid import Grid, Mark, Marks
 
 _FIRST_WINDOW = 512
 _LEVELS_BACK = 60  # how many subtotals a total of them is looked for behind
-_TRIES_A_LABEL = 3
+_TRIES_A_LABEL = 12
 _ROUNDING = 1e-3
 _ROUNDED_SHARES = 0.02  # 33%, 33% and 33% come to 100%
-# Digits of agreement: what is worth a look, what needs no label, and what each choice costs.
-_SOME_DIGITS, _MANY_DIGITS = 0.7, 2.7
-_COST_OF_A_CHOICE = _FOR_EACH_FURTHER_COLUMN = 0.3
+# Digits of agreement that are enough under a hint, under an odd label, and under any.
+_NO_DIGITS, _SOME_DIGITS, _MANY_DIGITS = -1.0, 0.7, 2.7
+_COST_OF_A_CHOICE = _FOR_A_COPIED_NUMBER = 0.3
+_COST_OF_A_COUNT_LEFT_OUT, _COST_OF_ONE_ROW = 2.0, 1.0
 
 
 class Sum(NamedTuple):
@@ -25,23 +26,19 @@ class Sum(NamedTuple):
     """About how many digits agree that need not have: the evidence, in bans."""
     columns: Integers
     """Those in which it adds two numbers or more."""
-    sizes: int
-    """How many of these columns are more than a copy or a multiple of another."""
     parts: int
     """The most numbers that were added in one column."""
-    rows: int
-    """How many rows were added."""
+    block: Integers
+    """The rows that were added."""
     key: int | None
     """The column of labels that picked them, if one did."""
-    marks: frozenset[Mark] = frozenset()
+    marks: Marks
     """The labels that it has and they lack."""
-    is_whole: bool = False
-    """Whether they are all the other rows, or all of one group."""
 
 
-def find_sums(grid: Grid, ordinary: Flags) -> list[Sum]:
-    """Totals under their rows, above them or among them. `ordinary` rows are known to be data."""
-    search = _Search(grid, ordinary)
+def find_sums(grid: Grid, hinted: Flags) -> list[Sum]:
+    """Totals under their rows, above them or among them. `hinted` rows are taken for no cases."""
+    search = _Search(grid, hinted)
     if grid.numbers.shape[1]:
         rows = np.arange(grid.rows)
         search.along(rows)
@@ -51,9 +48,9 @@ def find_sums(grid: Grid, ordinary: Flags) -> list[Sum]:
 
 
 class _Search:
-    def __init__(self, grid: Grid, ordinary: Flags) -> None:
-        self.grid, self.open = grid, ~ordinary
-        self.hinted = (grid.wording > 0) & self.open  # labelled as a total, or like one found
+    def __init__(self, grid: Grid, hinted: Flags) -> None:
+        self.grid, self.open = grid, np.ones(grid.rows, bool)
+        self.hinted = hinted.copy()  # it gains the rows that are labelled like a total found
         self.data = ~self.hinted
         self.found: dict[int, Sum] = {}
         self._marks = Counter[Mark]()
@@ -77,13 +74,14 @@ class _Search:
     def _take_whole(self, row: int) -> Sum | None:
         rows = np.flatnonzero(self.data)
         best = self._best(row, rows[rows != row], any_group=True)
-        if best and best.parts >= 2 and (self.hinted[row] or best.digits >= _SOME_DIGITS):
-            self._take(best._replace(is_whole=True))
+        if best and best.parts >= 2 and best.digits >= (0 if self.hinted[row] else _SOME_DIGITS):
+            self._take(best)
         return self.found.get(row)
 
     def _take(self, found: Sum) -> None:
         self.found[found.row] = found
         self.open[found.row] = self.data[found.row] = False
+        self.open[found.block] &= found.digits < 0  # no part of a likely sum is a total itself
         self._marks.update(found.marks)
         for mark in found.marks:
             if self._marks[mark] == (1 if self.grid.is_odd(mark) else 2):
@@ -100,22 +98,36 @@ class _Search:
             for start in self._starts_for(order, at, starts):
                 rows = order[start:at]
                 best = self._best(row, rows[self.data[rows]], any_group=bool(self.hinted[row]))
-                if best and self._ends_a_block(best):
-                    is_whole = start == 0 and len(order) - at <= 1 + 3 * (best.key is not None)
-                    self._take(best._replace(is_whole=is_whole))
+                if best and self._ends_a_block(best, at == len(order) - 1):
+                    self._take(best)
                     return at
             if self.hinted[row]:
+                if found := self._of_a_run(row, order[starts[-1] : at]):
+                    self._take(found)
+                    return at
                 failures[label] += 1
         return None
 
-    def _ends_a_block(self, found: Sum) -> bool:
+    def _of_a_run(self, row: int, rows: Integers) -> Sum | None:
+        """A row as the sum of only the last of these rows, which is one more way to be lucky."""
+        rows, amounts = rows[self.data[rows]], self.grid.amounts
+        column = np.abs(amounts[row]).argmax()
+        fits = _close(amounts[rows[::-1], column].cumsum(), amounts[row, column])
+        found = fits[1:].any() and self._weigh(row, rows[-2 - fits[1:].argmax() :], None, 2)
+        if found and (digits := found.digits - np.log10(found.parts + 1)) >= _SOME_DIGITS:
+            return found._replace(digits=digits)
+        return None
+
+    def _ends_a_block(self, found: Sum, is_last: bool) -> bool:
         """A chance sum that was taken for a total would spoil the true ones after it."""
         if self.hinted[found.row]:
-            return True
-        if any(map(self.grid.is_odd, found.marks)):
+            return found.digits >= _NO_DIGITS
+        if is_last:
+            return found.digits > 0
+        if self.grid.odd_rows[found.row]:
             return found.digits >= _SOME_DIGITS
         needed = _MANY_DIGITS - _SOME_DIGITS * bool(found.marks)
-        return found.digits >= needed and (found.sizes > 1 or found.parts > 3)
+        return found.digits >= needed and (len(found.columns) > 1 or found.parts > 3)
 
     def _suspects(self, order: Integers, start: int) -> Iterator[int]:
         """Positions whose row is hinted at, follows a total, or sums the rows since then."""
@@ -127,6 +139,7 @@ class _Search:
             for _, codes in self.grid.keys:
                 suspect |= _equals_running_sum(amounts, codes[rows])
             suspect[0] |= start > 0
+            suspect[-1] |= start + size >= len(order)
             suspect &= self.open[rows]
             yield from (start + seen + np.flatnonzero(suspect[seen:])).tolist()
             seen, size = size, size * 8
@@ -151,7 +164,8 @@ class _Search:
             sums.append(np.array([np.bincount(codes, own) for own in amounts.T]).T)
         every = np.concatenate(sums)
         fits = (_close(every, tops) | _close(every, 2 * tops)).any(axis=0)
-        return [row for row in set(rows[fits & ~np.isin(tops, (0, 1))].tolist()) if self.open[row]]
+        halves = set(rows[fits & (tops != 0) & (tops != 1)].tolist())
+        return [row for row in halves if self.open[row]]
 
     def _best(self, row: int, rows: Integers, any_group: bool) -> Sum | None:
         """The most telling way in which a row sums these rows, or one group of them."""
@@ -166,7 +180,7 @@ class _Search:
     def _weigh(self, row: int, block: Integers, key: int | None, choices: int) -> Sum | None:
         """None if the row's numbers are not sums or, like rates, among the block's own."""
         grid, is_worded = self.grid, bool(self.grid.wording[row])
-        if len(block) < 2 - self.hinted[row]:
+        if len(block) < 2 - (self.hinted[row] and (is_worded or grid.odd_rows[row])):
             return None
         own, parts = grid.numbers[row], grid.amounts[block]
         adds_up = _close(parts.sum(axis=0), own, _ROUNDING * is_worded * (own % 1 != 0))
@@ -174,20 +188,23 @@ class _Search:
             return None
         others = ~adds_up & ~np.isnan(own)
         at_odds = others & ((own < parts.min(axis=0)) | (own > parts.max(axis=0)))
-        at_odds &= ~_close(parts.sum(axis=0), own, _ROUNDED_SHARES) & (own != len(block))
+        is_near = _close(parts.sum(axis=0), own, _ROUNDED_SHARES)
+        at_odds &= ~is_near & (own != len(block))
         if np.count_nonzero(at_odds) > is_worded * np.count_nonzero(adds_up & (own != 0)):
             return None
         if not is_worded and others.sum() > 1 + 3 * adds_up.sum():
             return None
         counts = np.count_nonzero(parts, axis=0) * adds_up
-        columns = np.flatnonzero((counts >= 2) & (own != 0))
-        sizes = {_in_steps(parts[:, column]) for column in columns}
-        digits = np.log10(list(sizes)).sum() - _COST_OF_A_CHOICE * (choices + others.sum())
-        digits += _FOR_EACH_FURTHER_COLUMN * max(len(sizes) - 2, 0)
-        if len(block) == 1 and grid.wording[row] == 2 and not others.any():
-            digits += np.log10(np.abs(own[adds_up]).clip(1)).sum()  # the total of a first day
+        # In 1, 1, 2, 4, 8 each number is the sum of those before it.
+        doubles = len(block) > 2 and (own == 2 * parts[-1]) & (own == 4 * parts[-2])
+        columns = np.flatnonzero((counts >= 2) & (own != 0) & np.logical_not(doubles))
+        digits = _digits_of_sums(parts[:, columns]) - _COST_OF_A_CHOICE * (choices + others.sum())
+        digits += _FOR_A_COPIED_NUMBER * np.count_nonzero(counts == 1) * (len(block) > 1)
+        digits -= _COST_OF_A_COUNT_LEFT_OUT * (others & (own % 1 == 0) & ~is_near).sum()
+        if len(block) == 1:  # as the total of a first day is
+            digits += np.log10(np.abs(own[adds_up]).clip(1)).sum() / 2 - _COST_OF_ONE_ROW
         marks = grid.marks(row, block)
-        return Sum(row, digits, columns, len(sizes), counts.max(), len(block), key, marks)
+        return Sum(row, digits, columns, counts.max(), block, key, marks)
 
 
 def _close(one: Floats, other: Floats, slack: Floats | float = 0.0) -> Flags:
@@ -212,8 +229,12 @@ def _at_running_sum(amounts: Floats, running: Floats) -> Flags:
     return np.asarray(fits.any(axis=1))
 
 
-def _in_steps(parts: Floats) -> float:
-    """A sum in the largest step that all its parts are multiples of: 100 + 200 is only 3."""
-    scale = 10.0 ** min(6, 14 - int(np.log10(np.abs(parts).sum() + 1)))
-    steps = np.rint(parts * scale).astype(np.int64)
-    return max(abs(int(steps.sum())) / max(int(np.gcd.reduce(steps)), 1), 1.0)
+def _digits_of_sums(parts: Floats) -> float:
+    """Sums count in the largest step of their parts: 100 + 200 is only 3. A multiple adds none."""
+    sums = {}
+    for column in parts.T:
+        scale = 10.0 ** min(6, 14 - int(np.log10(np.abs(column).sum() + 1)))
+        steps = np.rint(column * scale).astype(np.int64)
+        steps //= max(np.gcd.reduce(steps), 1)
+        sums[steps.tobytes()] = max(abs(steps.sum()), 1)
+    return float(np.log10(list(sums.values())).sum())

@@ -284,13 +284,15 @@ def _apparent_kind(column: Column) -> Kind | None:
 
 def _kinds_of(cells: list[str | None]) -> list[Kind]:
     """Of those that are not missing."""
-    kind_of = {cell: cell and _kind_of(cell.strip()) for cell in set(cells)}
+    kind_of = {cell: _kind_of(cell) for cell in set(cells)}
     return [kind for cell in cells if (kind := kind_of[cell])]
 
 
-def _kind_of(text: str) -> Kind | None:
-    if is_gap(text):
+def _kind_of(cell: str | None) -> Kind | None:
+    if cell is None or is_gap(text := cell.strip()):
         return None
+    if text.replace(".", "", 1).lstrip("-").isdecimal():
+        return "number"
     if dates.looks_like_date(text):
         return "date"
     return "number" if looks_like_number(text) else "category"

@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from deciban.core.arrays import Flags, Floats, Integers
-from deciban.tables.cells import looks_like_number, names_statistic
+from deciban.tables.cells import names_statistic
 from deciban.tables.skipping.grid import Grid
 
 MOST_CLOSING = 8
@@ -77,32 +77,3 @@ def _holds_means(grid: Grid, row: int, data: Flags) -> bool:
     agrees = is_rounded | np.isclose(own, means, _ROUNDING)
     is_new = (grid.amounts[data] != own).all(axis=0) | (cases >= _MANY_CASES)
     return bool((agrees | np.isnan(own)).all() and (agrees & is_new).any())
-
-
-def towers(grid: Grid, rows: list[int], data: Flags) -> bool:
-    """Whether each row has a number of a total's size, as when rows were added or deleted since."""
-    own, cases = np.abs(grid.amounts[rows]), np.abs(grid.amounts[data])
-    largest = cases.max(axis=0)
-    is_large = (own > 1.5 * largest) | ((own > largest) & (own >= 0.8 * cases.sum(axis=0)))
-    # Its other numbers are sums too, or rates, and neither lies below every case.
-    is_small = (grid.numbers[rows] < grid.amounts[data].min(axis=0)) & (own != len(cases))
-    return bool((is_large.sum(axis=1) > is_small.sum(axis=1)).all())
-
-
-def stands_apart(grid: Grid, row: int, data: Flags) -> bool:
-    """Whether a last row holds one word, and blanks or numbers that are not a case's."""
-    words = [
-        codes
-        for levels, codes in grid.labels
-        if (text := levels[codes[row]]) and not looks_like_number(text)
-    ]
-    if len(words) != 1:
-        return False
-    if any(codes[row] not in codes[data] for _, codes in grid.labels if codes is not words[0]):
-        return True
-    own, cases = grid.amounts[row], grid.amounts[data]
-    is_share = ((own % 1 != 0) & (cases % 1 == 0).all(axis=0)).any()
-    is_among_names = len(np.unique(words[0][data])) == len(cases)
-    is_overall_rate = is_among_names and (own % 1 != 0).any() and (cases != own).all()
-    is_small_sum = is_among_names and own.size and (own == cases.sum(axis=0)).all()
-    return bool(is_share or is_overall_rate or is_small_sum or _holds_means(grid, row, data))
