@@ -17,6 +17,7 @@ from deciban.stats.logistic.newton import SETTLED_GAIN, Fit, Iterate, base_rate,
 from deciban.stats.logistic.thin import with_thin_levels
 
 ROUGH_GAIN = 30.0  # nats: a fit that is only a start for all rows need not settle further
+AMPLE = 200.0  # of information; with less, a fit that is carried on can grow overconfident
 
 
 class Fitted(NamedTuple):
@@ -54,7 +55,10 @@ def fit_sample(
     drawn = count * setup.rates.take(setup.label)
     cases = setup.cases.counted(drawn)[np.flatnonzero(drawn)]
     totals = sum_by(cases.label, cases.count, len(setup.rates))
-    fit = refine(_carried(earlier, setup) if earlier else base_rate(setup.design, totals), cases)
+    if earlier and earlier.fit.posterior.curvature.information[0] > AMPLE:
+        fit = refine(_carried(earlier, setup), cases)
+    else:
+        fit = refine(base_rate(setup.design, totals), cases)
     pairs = setup.pairs.best(fit, settings.pairs, SOME_GAIN if roughly else CLEAR_GAIN)
     if clear := [pair for pair in pairs if pair.gain > CLEAR_GAIN]:
         encoder, estimate = with_pairs(encoder, fit.estimate, clear)

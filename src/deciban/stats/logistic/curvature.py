@@ -20,7 +20,7 @@ USUAL_DENSE = 240
 DENSE_PER_TERM = 2
 MOST_DENSE = 1600
 LEADING = 0.05  # the least that the data say of a component in the block, beside its prior
-SAME = {True: (0.08, 0.5), False: (0.4, 4.0)}  # overall and in any bin, for a dense one or not
+SAME = {True: (0.08, 0.25), False: (0.3, 4.0)}  # overall and in any bin, for a dense one or not
 
 
 class Curvature:

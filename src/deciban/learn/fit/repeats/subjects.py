@@ -183,7 +183,7 @@ class Search:
         shares = self._row_shares.take(rows, 1)
         excess = np.vecdot(agree[self._fine] - 3 * shares, shares < COMMON) * is_open
         if excess.max() >= FEWEST_GROUPS / 3:
-            return self._fine[excess.argmax()]
+            return self._fine[int(excess.argmax())]
         # A sample of a large table has too few of a subject's rows to show on one column.
         is_thin = self.drawn.chance.min() < 0.5 and len(key) < 3 and places[0] < 3
         return self._fine[is_open.argmax()] if is_thin and is_open.any() else None
