@@ -1,5 +1,7 @@
 """The kernel and the solvers, against finite differences, dense algebra and SciPy."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from scipy.optimize import LinearConstraint, minimize
@@ -38,6 +40,11 @@ def log_loss(design, cases, coefficients):
     return -cases.count @ log_softmax(scores, axis=1)[np.arange(len(cases)), cases.label]
 
 
+def gradient(design, cases, coefficients):
+    weights = design.matrix @ coefficients.reshape(design.matrix.shape[1], -1)
+    return -(design.turned @ grouped_sums(cases, weights).residual).ravel()
+
+
 def differences(function, point, step=1e-5):
     nudges = step * np.eye(point.size).reshape(-1, *point.shape)
     return np.array([(function(point + n) - function(point - n)) / (2 * step) for n in nudges])
@@ -71,21 +78,41 @@ def test_sums_are_the_loss_and_its_derivatives(classes, way, monkeypatch):
         monkeypatch.setattr(hessian, either, getattr(hessian, way))
     design, cases = problem(classes)
     point = np.random.default_rng(0).normal(0, 0.3, (design.matrix.shape[1], classes - 1))
-
-    def gradient(at):
-        return -(design.matrix.T @ grouped_sums(cases, design.matrix @ at).residual).ravel()
-
+    slopes = partial(gradient, design, cases)
     assert grouped_sums(cases, design.matrix @ point).loss == pytest.approx(
         log_loss(design, cases, point)
     )
     expected = differences(lambda at: log_loss(design, cases, at), point)
-    assert gradient(point) == pytest.approx(expected, abs=1e-5)
+    assert slopes(point) == pytest.approx(expected, abs=1e-5)
     assert dense_hessian(design, cases, design.matrix @ point) == pytest.approx(
-        differences(gradient, point), abs=1e-5
+        differences(slopes, point), abs=1e-5
     )
     if classes == 2:
         (layer,) = exact_block(cases, design, design.matrix @ point).layers
-        assert layer == pytest.approx(differences(gradient, point), abs=1e-5)
+        assert layer == pytest.approx(differences(slopes, point), abs=1e-5)
+
+
+@pytest.mark.parametrize("layers", [1, 4])
+def test_cross_tables_are_plain_counts(layers):
+    rng, sizes = np.random.default_rng(0), [3, 7, 2]
+    codes, values = [rng.integers(0, size, 200) for size in sizes], rng.random((layers, 200))
+    ones = [np.eye(size)[code] for size, code in zip(sizes, codes, strict=True)]
+    for term, table in enumerate(hessian.cross_tables(codes, sizes, values)):
+        assert table == pytest.approx(ones[term].T * values[:, None] @ np.hstack(ones[: term + 1]))
+
+
+def test_a_wide_block_of_copies_in_single_precision_is_close_and_positive():
+    rng = np.random.default_rng(0)
+    codes = np.tile(rng.integers(0, 8, (3000, 2)), 40)
+    basis = number_basis(np.full(8, 375.0), np.arange(8.0), 2)
+    design, ones = Design((basis,) * 80), np.ones(3000)
+    cases = Cases(codes + design.bin_starts[:-1], rng.integers(0, 2, 3000), ones, 0 * ones)
+    weights, every = np.zeros((640, 1)), np.arange(320)
+    (exact,) = exact_block(cases, design, weights).layers
+    predicted = predictions([cases], weights)
+    (rough,) = hessian.block_of(predicted, design, every, hessian.information, ones[:640]).layers
+    assert 1e-9 < np.abs(rough - exact).max() < 1e-4 * exact.max()
+    assert np.linalg.eigvalsh(rough).min() > 0
 
 
 def test_sums_of_batches_add_up_to_the_whole():
@@ -126,6 +153,7 @@ def test_the_fit_is_the_posterior_mode(classes, direction, largest_block, monkey
     best = minimize(
         lambda x: log_loss(design, cases, x) + estimate.penalty(x.reshape(shape)),
         np.zeros(estimate.coefficients.size),
+        jac=lambda x: gradient(design, cases, x) + x / estimate.variance.repeat(shape[1]),
         method="SLSQP",
         constraints=[LinearConstraint(design.rises.toarray(), lb=0)] if direction else [],
         options={"ftol": 1e-12, "maxiter": 500},

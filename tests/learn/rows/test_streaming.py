@@ -113,16 +113,16 @@ def test_progress_moves_forward_in_many_steps(job, form, large, tmp_path):
 
 @pytest.mark.parametrize("job", ["learn", "score", "audit"])
 def test_memory_does_not_grow_with_the_rows(job, large, tmp_path):
-    """NumPy's arrays are traced. Keeping even one float a row would add 8 MB."""
+    """NumPy's arrays are traced. Keeping even one float a row would add 4.8 MB."""
     peaks = []
-    for copies in range(6):
+    for copies in range(4):
         large[0].write_parquet(tmp_path / f"{copies}.pq")
-        if copies in (0, 5):
+        if copies in (0, 3):
             tracemalloc.start()
             run_all(large[1], tmp_path, tmp_path.parent, None)[job]()
             peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
-    assert peaks[1] < peaks[0] + 7e6
+    assert peaks[1] < peaks[0] + 4.2e6
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,7 @@ MOST_PRODUCTS = 60
 FELT = 0.1  # the least that the data say of a component for its links to widen an interval
 MOST_FELT = 500  # further components must be strong
 STRONG = 3.0
+INVERTED_AT_ONCE = 64
 
 
 class Posterior:
@@ -83,7 +84,7 @@ class Posterior:
         solution = layered / self._diagonal
         for factors, block in zip(self.factors, self.curvature.blocks, strict=True):
             both = zip(factors, layered[:, block.members], strict=True)
-            solution[:, block.members] = [lapack.dpotrs(*own, lower=True)[0] for own in both]
+            solution[:, block.members] = [lapack.dpotrs(factor.T, own)[0] for factor, own in both]
         return np.asarray(solution.T @ self._to_layers)
 
 
@@ -131,8 +132,15 @@ def _factor(hessian: Floats, precision: Floats) -> Floats:
     matrix = hessian.copy()
     # Repeated columns make the Hessian singular, and at huge counts rounding outweighs the prior.
     np.fill_diagonal(matrix, hessian.diagonal() * (1 + 1e-11) + precision)
-    return np.asarray(lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)[0])
+    return np.linalg.cholesky(matrix)
 
 
 def _inverse(factor: Floats) -> Floats:
-    return np.asarray(lapack.dtrtri(factor, lower=True)[0])
+    """By halves. SciPy's LAPACK, unlike NumPy's products, would make the other threads wait."""
+    if len(factor) <= INVERTED_AT_ONCE:
+        return np.asarray(lapack.dtrtri(factor.T)[0].T)
+    half, inverse = len(factor) // 2, np.zeros(factor.shape)
+    inverse[:half, :half] = first = _inverse(factor[:half, :half])
+    inverse[half:, half:] = second = _inverse(factor[half:, half:])
+    inverse[half:, :half] = -second @ (factor[half:, :half] @ first)
+    return inverse
