@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -167,7 +168,58 @@ def other_shapes():
     ]:
         scores = np.column_stack([np.zeros(len(log_odds)), log_odds])
         labels = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
-        row(task, seconds(timed(lambda: deciban.fit_scorecard(table, labels))[1]))  # noqa: B023
+        row(task, seconds(best_time(partial(deciban.fit_scorecard, table, labels))))
+
+
+def loans(rows):
+    """A book with a column for each option of the fit."""
+    rng = np.random.default_rng(1)
+    x, store = rng.normal(size=(rows, 10)), rng.integers(0, rows // 10, rows)
+    risk = x[:, :5].sum(axis=1) / 2 + x[:, 0] * x[:, 1] + rng.normal(size=rows)[store]
+    return (
+        pd.DataFrame(x.round(3))
+        .add_prefix("x")
+        .assign(
+            store_id=store,
+            holder=rng.integers(0, rows // 5, rows),
+            month=rng.integers(1, 25, rows),
+            share=rng.uniform(0.5, 3, rows),
+            grade=np.digitize(risk + rng.logistic(size=rows), [-2, 0, 2]),
+            bad=(rng.logistic(size=rows) < risk - 1) * 1,
+        )
+    )
+
+
+# A feature's keywords, and the column of `loans` that it needs beside the numbers.
+FEATURES = {
+    "Defaults": ({}, "bad"),
+    "A compact card": ({"compact": True}, "bad"),
+    "A monotone column": ({"monotone": "x2=up"}, "bad"),
+    "A code with ten cases a level": ({}, "store_id"),
+    "Subjects": ({"split_by": "holder"}, "holder"),
+    "The latest fifth held out": ({"holdout_by": "month"}, "month"),
+    "Survey weights": ({"weight": "share"}, "share"),
+    "Four classes": ({"target": "grade"}, "grade"),
+}
+
+
+def features(folder):
+    heading("Each feature on 10,000 rows, beside 100,000 and the command line on 10,000")
+    books, path = [loans(10_000), loans(100_000)], folder / "loans.csv"
+    for task, (keywords, needed) in FEATURES.items():
+        options = {"target": "bad"} | keywords
+        names = list(dict.fromkeys([*books[0].columns[:10], needed, options["target"]]))
+        small, large = (
+            best_time(partial(deciban.fit_scorecard, book[names], **options), 0.3) for book in books
+        )
+        books[0][names].to_csv(path, index=False)
+        flags = [
+            f"--{name.replace('_', '-')}" + ("" if value is True else f"={value}")
+            for name, value in options.items()
+        ]
+        command, _ = run_process([DECIBAN, "learn", path, *flags])
+        beside = f"100,000 rows {seconds(large)}; command {seconds(command)}"
+        row(task, seconds(small), beside, f"{large / small:.1f}× for ten times the rows")
 
 
 def main():
@@ -178,6 +230,7 @@ def main():
         frame.to_pickle(Path(name, "frame.pickle"))
         subprocess.run([sys.executable, __file__, Path(name, "frame.pickle")], check=True)
         command_line(frame, Path(name))
+        features(Path(name))
     heading("Ordinary tables: the fit, with the held-out fifth")
     for name, table in ordinary_tables().items():
         beside_trees(name, *table)
