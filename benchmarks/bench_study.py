@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import polars as pl
 from harness import DECIBAN, best_time, faster, heading, row, run_process, seconds, within
 from scipy.special import expit, ndtr
 
-from deciban import analyse_study, pool_studies
+from deciban import analyse_study, estimate_prevalence, pool_studies, study_size
 from deciban.tables import open_table
 
 SUBJECTS = 1_000_000
@@ -103,9 +104,45 @@ def calibration(random: np.random.Generator) -> None:
         print(f"| {size:,} {name}, {gap} sd apart | {cells} |", flush=True)
 
 
+def large_study(task: str, frame: pl.DataFrame, tests: list[str], path: Path) -> None:
+    frame.select("ill", *tests).write_csv(path)
+    ours = best_time(lambda: analyse_study(path, "ill", tests))
+    within(task, ours, "reading", best_time(lambda: read(path)), 2)
+    options = [word for test in tests for word in ("--test", test)]
+    ours, _ = run_process([DECIBAN, "study", path, "--truth", "ill", *options, "--json"], None, 3)
+    reader = [sys.executable, "-c", f"import polars; polars.read_csv({str(path)!r})"]
+    within("the same, as a command", ours, "Polars reading it", run_process(reader, None, 3)[0], 2)
+
+
+def growth(random: np.random.Generator) -> None:
+    """Each feature on a table in memory, with the case that it makes, at three sizes."""
+    print("\n### Growth\n\n| Task | Small | Large | Ten times that |\n|---|--:|--:|--:|")
+    frames = [subjects(size, random) for size in (300, 100_000, 1_000_000)]
+    unverified = pl.when((pl.col("a") == "positive") | (pl.col("id") % 2 == 0)).then("ill")
+    for task, call in {
+        "A score": lambda f: analyse_study(f, "ill", "score"),
+        "A required sensitivity": lambda f: analyse_study(f, "ill", "score", min_sensitivity=0.9),
+        "Two scores compared": lambda f: analyse_study(f, "ill", ["level", "score"]),
+        "Three tests": lambda f: analyse_study(f, "ill", ["a", "b", "level"]),
+        "Subgroups": lambda f: analyse_study(f, "ill", "score", by="b"),
+        "Partly verified": lambda f: analyse_study(f.with_columns(unverified), "ill", "a"),
+    }.items():
+        times = [best_time(lambda f=f, call=call: call(f).to_case(), 0.2) for f in frames]
+        print(f"| {task}: 300 to a million subjects | {' | '.join(map(seconds, times))} |")
+    reviews = [studies(n, random) | {"year": np.arange(n) % 2} for n in (20, 1000, 10_000)]
+    for task, options in {
+        "Pooled": {},
+        "Pooled by group": {"by": "year"},
+        "A trend": {"covariate": "year"},
+        "Reitsma's model": {"model": "normal"},
+    }.items():
+        times = [best_time(lambda d=d, o=options: pool_studies(d, **o), 0.2) for d in reviews]
+        print(f"| {task}: 20 to 10,000 studies | {' | '.join(map(seconds, times))} |")
+
+
 def speed(folder: Path) -> None:
     heading("Studies")
-    random = np.random.default_rng(0)
+    random, path = np.random.default_rng(0), folder / "table.csv"
     frame = subjects(SUBJECTS, random)
     for task, tests in [
         ("one binary test", ["a"]),
@@ -113,22 +150,19 @@ def speed(folder: Path) -> None:
         ("a measurement", ["level"]),
         ("a score with no ties", ["score"]),
     ]:
-        frame.select("ill", *tests).write_csv(path := folder / "subjects.csv")
-        ours = best_time(lambda path=path, tests=tests: analyse_study(path, "ill", tests))
-        within(f"A million subjects, {task}", ours, "reading", best_time(lambda p=path: read(p)), 2)
-        options = [word for test in tests for word in ("--test", test)]
-        ours, _ = run_process(
-            [DECIBAN, "study", path, "--truth", "ill", *options, "--json"], None, 3
-        )
-        reader = [sys.executable, "-c", f"import polars; polars.read_csv({str(path)!r})"]
-        within(
-            "the same, as a command", ours, "Polars reading it", run_process(reader, None, 3)[0], 2
-        )
+        large_study(f"A million subjects, {task}", frame, tests, path)
     for size in (10, 200):
-        pooling_speed(studies(size, random), folder / "studies.csv")
-    row("Four counts", seconds(best_time(lambda: analyse_study(tp=67, fn=7, fp=20, tn=64))))
-    command = [DECIBAN, "study", "--tp=67", "--fn=7", "--fp=20", "--tn=64"]
-    row("Four counts, as a command", seconds(run_process(command, None, 3)[0]))
+        pooling_speed(studies(size, random), path)
+    row("the same, as a command", seconds(run_process([DECIBAN, "pool", path], None, 3)[0]))
+    rates = {"sensitivity": "90 of 100", "specificity": "95%"}
+    for task, name, call, given in [
+        ("Four counts", "study", analyse_study, {"tp": 67, "fn": 7, "fp": 20, "tn": 64}),
+        ("A prevalence", "prevalence", estimate_prevalence, {"positive": "150 of 1000", **rates}),
+        ("A study's size", "size", study_size, {"prevalence": "20%", **rates}),
+    ]:
+        row(task, seconds(best_time(partial(call, **given), 0.2)))
+        command = [DECIBAN, name, *(f"--{option}={value}" for option, value in given.items())]
+        row("the same, as a command", seconds(run_process(command, None, 3)[0]))
 
 
 def share(task: str, hits: list[bool]) -> None:
@@ -175,6 +209,7 @@ def single_coverage(random: np.random.Generator, size: int) -> None:
             "sensitivity, 40% of negatives verified": not corrected.excludes(0.8),
             "sensitivity at the chosen cut-off": not cut.at_cutoff.sensitivity.excludes(at_cut),
             "the curve at a high value": not curve.at(2).excludes(18.75 / np.log(10)),
+            "the curve beyond its bounds": not curve.at(6).excludes(78.75 / np.log(10)),
             "expected weight": not paired.tests["a"].expected_db.excludes(expected),
             "AUC": not scored.tests["x"].roc.auc.excludes(ndtr(1.5 / np.sqrt(2))),
             "excess of two positives": not paired.joint[0].overcount_db.excludes(0),
@@ -188,6 +223,7 @@ def single_coverage(random: np.random.Generator, size: int) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         speed(Path(folder))
+    growth(np.random.default_rng(3))
     calibration(np.random.default_rng(2))
     print(
         f"\n### Coverage in {TRIALS} simulated studies\n\n| Interval | Holds the truth |\n|---|--:|"

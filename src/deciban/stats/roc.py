@@ -48,22 +48,33 @@ def tally(values: Floats, ill: np.ndarray, weights: Floats | None) -> Tally:
     """Tally values, none of them missing, each standing for one subject or for `weights`."""
     if weights is not None:
         return ranked(values, ill, weights)[0]
-    # A plain sort is several times faster than an indirect one. A float's bits rise with its size,
-    # so each value gives up its sign to carry its group, and the two signs are sorted apart.
+    rising, is_ill = _sorted_with(values, ill)
+    is_start = np.ones(len(rising) + 1, bool)
+    is_start[1:-1] = rising[1:] != rising[:-1]
+    # Fresh memory is much of the cost, so the counts stay narrow until they are final.
+    of_ill = np.append(np.uint32(0), is_ill)
+    of_ill = of_ill.cumsum(dtype=np.uint32, out=of_ill)[is_start]
+    of_well = np.arange(len(is_start), dtype=np.uint32)[is_start] - of_ill
+    return Tally(rising[is_start[:-1]], of_ill.astype(float), of_well.astype(float))
+
+
+def _sorted_with(values: Floats, flags: np.ndarray) -> tuple[Floats, np.ndarray]:
+    """Values in rising order with their flags, several times faster than by an indirect sort.
+
+    A float's bits rise with its size, so each value gives up its sign to carry its flag. The
+    negative ones are sorted apart, and leave zeros that hold their place at the front.
+    """
     keys, is_negative = values.view(np.uint64) << 1, values < 0
-    keys |= ill
-    negative, positive = keys.compress(is_negative), keys.compress(~is_negative)
-    negative.sort()
-    positive.sort()
-    np.concatenate([negative[::-1], positive], out=keys)
-    ill_below = np.append(np.uint8(0), keys.astype(np.uint8) & 1).cumsum(dtype=np.uint32)
+    keys |= flags
+    negative = np.sort(keys.compress(is_negative))
+    keys *= ~is_negative
+    keys.sort()
+    keys[: len(negative)] = negative[::-1]
+    flags = keys.astype(np.uint8) & 1
     keys >>= 1
     rising = keys.view(np.float64)
     rising[: len(negative)] *= -1
-    is_start = np.ones(len(ill_below), bool)
-    is_start[1:-1] = rising[1:] != rising[:-1]
-    of_ill = ill_below[is_start].astype(float)
-    return Tally(rising[is_start[:-1]], of_ill, np.flatnonzero(is_start) - of_ill)
+    return rising, flags
 
 
 def ranked(values: Floats, ill: np.ndarray, weights: Floats) -> tuple[Tally, np.ndarray]:

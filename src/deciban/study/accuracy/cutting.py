@@ -27,7 +27,7 @@ class CutRule(NamedTuple):
         """Of each cut, along the last axis. `sign` is 1 where high values are positive, else -1."""
         ill, well = ill_below[..., -1:], well_below[..., -1:]
         if self == (None, None):
-            return np.asarray((well_below - ill_below * (well / ill)) * (sign / well))
+            return np.asarray((ill_below * (well / ill) - well_below) * (-sign / well))
         rates = 0.5 + sign * (0.5 - ill_below / ill), 0.5 - sign * (0.5 - well_below / well)
         at = int(self.sensitivity is None)
         # A cut that takes in r of n subjects is expected to take in r/(n + 1) of new ones.

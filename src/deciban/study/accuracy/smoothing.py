@@ -5,7 +5,9 @@ marginal likelihood. The stiffest is the line that two normal groups give, which
 precise where it holds (Efron 1975).
 """
 
+from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import pairwise
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -71,10 +73,16 @@ def ranges_of(found: Tally) -> Ranges:
     reaches = (NormalDist().inv_cdf(1 / (max(below[-1], 2) + 1)) for below in groups)
     scores = (np.linspace(reach, -reach, _QUANTILES) for reach in reaches)
     at = found.marks(*(np.array([*map(NormalDist().cdf, own)]) for own in scores))
-    both = groups[0] + groups[1]
-    middles = np.searchsorted(both, (both[at[1:]] + both[at[:-1]]) / 2) - 1
     ill, well = (np.diff(below[at]) for below in groups)
-    return Ranges(values[np.clip(middles, at[:-1], at[1:] - 1)], ill, well, values[at[1:-1]])
+
+    def subjects(place: int) -> float:
+        return float(found.ill_below[place] + found.well_below[place])
+
+    middles = [
+        bisect_left(range(high), (subjects(low) + subjects(high)) / 2, low + 1, key=subjects) - 1
+        for low, high in pairwise(at.tolist())
+    ]
+    return Ranges(values[middles], ill, well, values[at[1:-1]])
 
 
 def _scales(values: Floats) -> Iterator[Floats]:
