@@ -100,8 +100,10 @@ class Field:
 
     def keys(self, allowed: Collection[str], example: str) -> dict[str, "Field"]:
         """A mapping with fixed keys, in any letter case. Unknown keys are reported and dropped."""
-        found = {}
-        for name, child in self.entries(example).items():
+        entries, found = self.entries(example), {}
+        if all(map(allowed.__contains__, entries)):
+            return entries
+        for name, child in entries.items():
             key = name if name in allowed else usual_key(name)
             if key in found:
                 child.report(f"{key} is given twice", "remove one")

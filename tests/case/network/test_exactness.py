@@ -251,3 +251,14 @@ def test_a_tangle_is_refused_by_name():
     pairs = {a + b: Finding.table([a, b], rows, "yes") for a in causes for b in causes if a < b}
     with pytest.raises(DecibanError, match=r"too tangled: “c\d+”, .* over the limit of 33,554,432"):
         Case(events=causes, findings=pairs, ask="c0").weigh()
+
+
+def test_a_ledger_that_would_take_minutes_is_refused_though_its_answer_stands(monkeypatch):
+    causes = {f"c{at}": Event.chance(0.5) for at in range(8)}
+    rows = [[a, b, 0.9 if a == b else 0.2, "rest"] for a, b in product(("yes", "no"), repeat=2)]
+    pairs = {a + b: Finding.table([a, b], rows, "yes") for a in causes for b in causes if a < b}
+    weighing = Case(events=causes, findings=pairs, ask="c0").weigh()
+    monkeypatch.setattr(plan, "MAX_WORK", 5000)
+    assert weighing.probability["yes"] == pytest.approx(0.5)
+    with pytest.raises(DecibanError, match="5,000 multiplications for all the lines of a ledger"):
+        weighing.describe()

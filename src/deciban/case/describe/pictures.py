@@ -61,8 +61,8 @@ def worth(weighing: CaseBalance, items: Sequence[Item]) -> list[Figure]:
 
 def _focus(weighing: CaseBalance) -> tuple[Floats, Floats, tuple[str, str]] | None:
     """The last line with real chances, or else the first open test; and the belief without it."""
-    lines = zip(weighing.by_source.items(), weighing.without_each_line(), strict=False)
-    for (source, entry), rest in reversed(list(lines)):
+    rests = reversed(weighing.without_each_line())
+    for (source, entry), rest in zip(reversed(weighing.by_source.items()), rests, strict=False):
         log_chance = source.log_chance(weighing.seen)
         if source.scope and log_chance is not None:
             log_chance = entry.log_likelihood if entry.last is None else entry.last

@@ -214,8 +214,8 @@ class CaseBalance(Balance):
         lines = [
             nothing if s.scope else entry.log_likelihood for s, entry in self.by_source.items()
         ]
-        earlier = np.cumsum([self.start, *lines], axis=0)[:-1]
-        others: Floats = earlier + np.cumsum([nothing, *lines[:0:-1]], axis=0)[::-1]
+        padded = np.array([self.start, *lines, nothing])
+        others: Floats = padded[:-2].cumsum(axis=0) + padded[:1:-1].cumsum(axis=0)[::-1]
         if links:
             whole = np.sum([line.given_above for line in links.values()], axis=0)
             others += [links[source].others if source.scope else whole for source in self.sources]

@@ -39,7 +39,8 @@ class Contraction:
 
     def __init__(self, first: Scope, second: Scope, scope: Scope, sizes: Mapping[str, int]) -> None:
         self._scopes, self._sizes = (first, second, scope), sizes
-        letters = dict(zip(dict.fromkeys(first + second), ascii_letters, strict=False))
+        self.variables = dict.fromkeys(first + second)
+        letters = dict(zip(self.variables, ascii_letters, strict=False))
         a, b, made = ("".join(map(letters.__getitem__, names)) for names in self._scopes)
         self._formula = f"{a}Z,{b}Z->{made}Z"
         self.shape = tuple(map(sizes.__getitem__, scope))

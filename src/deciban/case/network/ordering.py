@@ -13,7 +13,7 @@ from deciban.core.names import list_names
 MAX_CELLS = 2**25
 """In any one table that is made."""
 MAX_WORK = 2**34
-"""Multiplications, for one set of results."""
+"""Multiplications: for one set of results, and for all those that a ledger weighs."""
 MAX_AXES = 25
 MOST_PARTNERS = 8
 COPYING = 8

@@ -9,7 +9,7 @@ import numpy as np
 from deciban.case.network.batch import Batch, distinct, paired
 from deciban.case.network.contraction import Contraction
 from deciban.case.network.graph import Factor, Scope
-from deciban.case.network.ordering import LONG, MAX_WORK, Schedule, best_schedule
+from deciban.case.network.ordering import COPYING, LONG, MAX_WORK, Schedule, Tangled, best_schedule
 from deciban.core.arrays import Floats, Integers
 from deciban.core.scale import log
 
@@ -86,6 +86,17 @@ class Plan:
         self._last_use = {at: step.made for step in self.steps for at in step[1:3]}
         self._last_use |= dict.fromkeys(self.outputs, -1)
         self.largest = max((math.prod(step.contraction.shape) for step in self.steps), default=1)
+
+    def check_work(self, inputs: Sequence[Batch]) -> None:
+        """Refuse cases that each vary about one input, such as a ledger's, if they are too dear."""
+        variants = {at: each.table.shape[-1] for at, each in zip(self.inputs, inputs, strict=True)}
+        work = 0
+        for made, first, second, contraction in self.steps:
+            variants[made] = variants.get(first, 0) + variants.get(second, 0)
+            work += (contraction.work + COPYING * math.prod(contraction.shape)) * variants[made]
+            if work > MAX_WORK:
+                limit = f"{MAX_WORK:,} multiplications for all the lines of a ledger"
+                raise Tangled.among(contraction.variables, limit)
 
     def run(self, inputs: Sequence[Batch]) -> list[Floats]:
         """From logs to logs. Each output has an axis for each kept variable, then the batch."""

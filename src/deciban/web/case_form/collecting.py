@@ -1,7 +1,7 @@
 """From the form to a case's data, in which every value is tagged with the field it came from."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from deciban.case import Weighing, load_case
@@ -73,6 +73,11 @@ class _Writer:
     def text(self, name: str) -> str:
         return self.tagged(self.fields[name].strip(), name)
 
+    def texts(self, item: str, names: Iterable[str]) -> Data:
+        """Those that are filled in."""
+        given = [name for name in names if self.fields.get(f"{item}.{name}")]
+        return {name: self.text(f"{item}.{name}") for name in given}
+
     def value(self, key: str) -> str:
         return self.text(f"{key}.value")
 
@@ -81,7 +86,8 @@ class _Writer:
 
     def name_of(self, reference: str) -> str:
         """The name of the item whose key a field holds."""
-        return self.tagged(self.name(self.fields[reference]), reference)
+        key = self.fields[reference]
+        return self.tagged(key and self.name(key), reference)
 
     def named(self, where: str, value: Callable[[str], Any]) -> Data:
         """A list's items by name."""
@@ -138,8 +144,8 @@ class _Writer:
         return {"test": name, **branches} if branches else name
 
     def event(self, key: str) -> Data:
-        notes = {name: self.text(f"{key}.{name}") for name in ("result", "cite", "studied_in")}
-        return _filled(self.links(key)) | self.figures(key) | _filled(notes)
+        notes = self.texts(key, ("result", "cite", "studied_in"))
+        return self.links(key) | self.figures(key) | _filled(notes)
 
     def finding(self, key: str) -> Data:
         takes_result = shape.kind_of(self.fields, key).result
@@ -148,10 +154,10 @@ class _Writer:
             self.tagged("result", f"{key}.result"): takes_result and result,
             "repeats": takes_result and self.fields[f"{key}.repeats"] and "independent",
             "shares": self.name_of(f"{key}.origin"),
-            **{name: self.text(f"{key}.{name}") for name in shape.OPTIONS},
+            **self.texts(key, shape.OPTIONS),
             "omit": "" if self.fields[f"{key}.on"] else "yes",
         }
-        return _filled(self.links(key)) | self.figures(key) | _filled(rest)
+        return self.links(key) | self.figures(key) | _filled(rest)
 
     def links(self, key: str) -> Data:
         """What goes without saying is left out, unless the file said it."""
@@ -161,21 +167,20 @@ class _Writer:
             raise DecibanError(NO_VALUE, field=f"{link}.node")
         is_implied = parents == [shape.default_parent(fields)] and not fields[f"{key}.given.said"]
         is_implied |= fields[f"{key}.kind"] == "causes"
-        given = [] if is_implied else [*map(self.name, parents)]
-        states = [*self.named(f"{key}.states", str)] if shape.is_conditional(fields, key) else []
-        is_usual = tuple(states) == YES_NO and not fields[f"{key}.states.said"]
-        return {
-            "given": self.tagged(given[0], key) if len(given) == 1 else given,
-            "states": [] if is_usual else states,
-        }
+        found: Data = {}
+        if not is_implied and (given := [*map(self.name, parents)]):
+            found["given"] = self.tagged(given[0], key) if len(given) == 1 else given
+        if shape.is_conditional(fields, key) and (states := [*self.named(f"{key}.states", str)]):
+            is_usual = tuple(states) == YES_NO and not fields[f"{key}.states.said"]
+            found |= {} if is_usual else {"states": states}
+        return found
 
     def figures(self, item: str) -> Data:
-        return {
-            self.tagged(key.name, f"{item}.{key.name}"): self.figure(
-                item, f"{item}.{key.name}", key
-            )
-            for key in shape.kind_of(self.fields, item).keys
-        }
+        found = {}
+        for key in shape.kind_of(self.fields, item).keys:
+            where = f"{item}.{key.name}"
+            found[self.tagged(key.name, where)] = self.figure(item, where, key)
+        return found
 
     def figure(self, item: str, where: str, key: Key) -> Any:
         fields = self.fields

@@ -1,6 +1,7 @@
 """What the form's fields say of its shape: the kinds of its parts, their states, links and size."""
 
 import math
+from functools import cache
 from itertools import product
 
 from deciban.case.network.graph import HYPOTHESIS
@@ -160,20 +161,18 @@ def binary_results(fields: Fields, finding: str) -> list[tuple[str, str]] | None
 def check_size(fields: Fields) -> None:
     """Refuse a case that is larger than the page takes."""
     _check(len(fields.listed("hypotheses")), limits.MAX_HYPOTHESES, "hypotheses")
-    _check(len(items(fields)), limits.MAX_FINDINGS, "findings and events")
-    across = len(asked_states(fields))
-    values = sum(_values(fields, item) for item in items(fields))
-    values += across * len(fields.listed("losses")) + len(fields.listed("verbal_scale"))
+    _check(len(every := items(fields)), limits.MAX_FINDINGS, "findings and events")
+    size = cache(lambda item: len(states(fields, item)))
+    across = size(question(fields))
+    values = across * len(fields.listed("losses")) + len(fields.listed("verbal_scale"))
+    for item in every:
+        sizes = map(size, parents(fields, item))
+        rows = sum(sizes) if fields[f"{item}.kind"] == "causes" else math.prod(sizes)
+        values += rows * max(size(item), 1) + len(fields.listed(f"{item}.results"))
     for key in fields.listed("together"):
         members, rows = (len(fields.listed(f"{key}.{name}")) for name in ("members", "rows"))
         values += (rows + 1) * (members + across)
     _check(values, limits.MAX_CASE_VALUES, "figures")
-
-
-def _values(fields: Fields, item: str) -> int:
-    sizes = [len(states(fields, parent)) for parent in parents(fields, item)]
-    rows = sum(sizes) if fields[f"{item}.kind"] == "causes" else math.prod(sizes)
-    return rows * max(len(states(fields, item)), 1) + len(fields.listed(f"{item}.results"))
 
 
 def _check(size: int, limit: int, noun: str) -> None:

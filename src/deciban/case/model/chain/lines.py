@@ -48,7 +48,9 @@ class ChainLines:
         places: dict[Scope, list[int]] = {}
         for at, link in enumerate(self.links):
             places.setdefault(link.scope, []).append(at)
-        cases = self._inference.weigh({s: self._batch(at, starts) for s, at in places.items()})
+        batches = {scope: self._batch(places[scope], starts) for scope in sorted(places)}
+        self._inference.plan(list(batches)).check_work(list(batches.values()))
+        cases = self._inference.weigh(batches)
         so_far, others, alone = np.split(cases, [count, 2 * count])
         above = np.vstack([np.zeros(cases.shape[1]), so_far[:-1]])
         summed = np.add.reduceat(alone, starts[:-1])
