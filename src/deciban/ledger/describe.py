@@ -1,7 +1,6 @@
-"""A ledger in data, words, tables and figures."""
+"""A ledger in data, words and figures."""
 
 import math
-from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -11,10 +10,10 @@ from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import DB_PER_NAT, Floats, softmax
 from deciban.ledger.balance import Balance, lead_db, odds_db
-from deciban.report import Block, Figure, Table
+from deciban.ledger.tables import MOST_HYPOTHESES_SHOWN, shown_hypotheses
+from deciban.report import Figure
 from deciban.report.figures import Interval, Step, Walk, draw
 
-MOST_HYPOTHESES_SHOWN = 3
 MOST_BARS = 12
 
 
@@ -89,85 +88,6 @@ def comparison(ledger: Balance, first: int, second: int) -> str:
     return f"The evidence is {times} as likely if {ahead} is true as if {behind} is"
 
 
-def tables(ledger: Balance) -> list[Block]:
-    if len(ledger.hypotheses) == 2:
-        return [ledger_table(ledger)]
-    return [hypothesis_table(ledger), ledger_table(ledger)]
-
-
-def hypothesis_table(ledger: Balance, intervals: Sequence[str] = ()) -> Table:
-    order = ledger.ranking()
-    before, after = odds_db(ledger.running[[0, -1]].T)[order].T
-    has_prior = ledger.log_prior is not None
-    columns = {
-        "Hypothesis": [ledger.hypotheses[at] for at in order],
-        "Before": [fmt.percent_of_db(db) for db in before if has_prior],
-        "After": [fmt.percent_of_db(db) for db in after if has_prior],
-        "95% interval": [intervals[at] for at in order if intervals],
-        f"Weight against {ledger.hypotheses[ledger.reference]}": [
-            fmt.decibans(ledger.in_db(ledger.log_likelihood, at)) for at in order
-        ],
-    }
-    return Table.of("Hypotheses", columns)
-
-
-def ledger_table(
-    ledger: Balance, alone_heading: str = "Alone", intervals: Sequence[str] | None = None
-) -> Table:
-    """`intervals` words the interval of the prior and of each line."""
-    lines, entries = ledger.lines, ledger.entries
-    totals = [ledger.in_db(ledger.start), *(line.total_db for line in lines)]
-
-    def weights(logs: Iterable[Floats | None]) -> list[str]:
-        return ["", *("" if each is None else fmt.decibans(ledger.in_db(each)) for each in logs)]
-
-    columns = {
-        "Step": ["Prior", *(entry.label for entry in entries)],
-        **_ratios(ledger),
-        "Weight": ["", *(fmt.decibans(line.db) for line in lines)],
-        "95% interval": intervals or [*map(fmt.db_interval, ledger.intervals)],
-        alone_heading: weights(entry.alone for entry in entries),
-        "If last": weights(entry.last for entry in entries),
-        "Total": [*map(fmt.decibans, totals)],
-    }
-    if ledger.log_prior is None:
-        columns = {heading: cells[1:] for heading, cells in columns.items()}
-    else:
-        columns["Odds"] = [*map(fmt.odds, totals)]
-        chances = odds_db(ledger.running.T)
-        for at in _shown(ledger):
-            columns[f"Chance of {ledger.hypotheses[at]}"] = [
-                *map(fmt.percent_of_db, chances[at].tolist())
-            ]
-    figures = "Weights" if ledger.log_prior is None else "Weights and odds"
-    note = (
-        f"{figures} are for {ledger.sides()}. "
-        "Weights add: each 10 decibans (db) multiplies the odds by 10."
-    )
-    if any(columns["If last"]):
-        note += " Each allows for the lines above it; Alone for none, and If last for all others."
-    return Table.of("Ledger", columns, note)
-
-
-def _ratios(ledger: Balance) -> dict[str, list[str]]:
-    """With no prior the answer compares the two best hypotheses, so their ratios are shown too."""
-    pairs = [(0, ledger.reference)]
-    best, second = ledger.ranking()[:2]
-    if ledger.log_prior is None and {best, second} != {*pairs[0]}:
-        pairs.insert(0, (best, second))
-    columns = {}
-    for a, b in pairs:
-        favoured = f" for {ledger.hypotheses[a]}" if a else ""
-        sides = f"{favoured} against {ledger.hypotheses[b]}" if len(pairs) > 1 else ""
-        leads = (lead_db(entry.log_likelihood, a, b) for entry in ledger.entries)
-        columns[f"Ratio{sides}"] = ["", *map(fmt.ratio, leads)]
-    return columns
-
-
-def _shown(ledger: Balance) -> list[int]:
-    return [0] if len(ledger.hypotheses) == 2 else sorted(ledger.ranking()[:MOST_HYPOTHESES_SHOWN])
-
-
 def walk(ledger: Balance, hypothesis: int = 0) -> Walk:
     """The ledger of one hypothesis against the reference, as plain data for figures."""
     is_first = hypothesis == 0
@@ -200,7 +120,7 @@ def figures(ledger: Balance) -> list[Figure]:
     rest = " The others keep their proportions." if has_prior else " The others share equally."
     if len(ledger.hypotheses) == 2:
         rest = ""
-    panels = sorted({0, *_shown(ledger)} - {ledger.reference})
+    panels = sorted({0, *shown_hypotheses(ledger)} - {ledger.reference})
     always = [
         Figure(
             "line",

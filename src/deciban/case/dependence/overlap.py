@@ -100,9 +100,9 @@ class BinaryPair(NamedTuple):
 def pairs_in_doubt(weighing: CaseBalance) -> list[BinaryPair]:
     """Each pair of binary tests on one line, then the two heaviest that stand alone."""
     found, alone = [], []
-    for (source, items), line in zip(weighing.sources.items(), weighing.lines, strict=True):
-        if len(items) == 1 and math.isfinite(line.db):
-            alone.append((-abs(line.db), line.name, items[0]))
+    for (source, items), entry in zip(weighing.sources.items(), weighing.entries, strict=True):
+        if len(items) == 1 and math.isfinite(db := weighing.in_db(entry.log_likelihood)):
+            alone.append((-abs(db), entry.name, items[0]))
         is_pair = len(items) == 2 and (source.origin or source.correlation is not None)
         if is_pair and all(_is_one_result(weighing, item) for item in items):
             found.append(_pair(weighing, items, source.correlation))

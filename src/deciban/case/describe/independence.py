@@ -38,15 +38,17 @@ def assumption(weighing: CaseBalance, *, looking_ahead: bool = False) -> str:
 
 
 def _group_notes(weighing: CaseBalance) -> Iterator[str]:
-    for (source, items), line in zip(weighing.sources.items(), weighing.lines, strict=True):
-        if len(items) > 1:
+    for source, items in weighing.sources.items():
+        entry = weighing.by_source[source]
+        if len(items) > 1 and entry.alone is not None:
             names = list_names((fmt.named(item.name) for item in items), MOST_SHOWN)
-            yield (
-                f"{names} {source.relation}: together they weigh {fmt.decibans(line.db)}, "
-                f"where plain adding would claim {fmt.decibans(line.alone_db)}."
+            db, added = (
+                fmt.decibans(weighing.in_db(x)) for x in (entry.log_likelihood, entry.alone)
             )
+            claim = f"together they weigh {db}, where plain adding would claim {added}"
+            yield f"{names} {source.relation}: {claim}."
         elif source.origin and len(source.members) == 1:
-            name, origin = fmt.named(line.name), fmt.named(source.origin)
+            name, origin = fmt.named(entry.name), fmt.named(source.origin)
             yield f"Only {name} names the origin {origin}, so it counts in full."
 
 

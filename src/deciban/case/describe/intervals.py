@@ -9,7 +9,7 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.model.uncertainty import Range
 from deciban.core import formatting as fmt
 from deciban.core.scale import db_to_probability
-from deciban.ledger import describe as ledger
+from deciban.ledger.tables import hypothesis_table, ledger_table
 from deciban.report import Block, Note, Table
 
 MOST_SHARES_SHOWN = 8
@@ -46,11 +46,11 @@ def ledger_tables(weighing: CaseBalance) -> list[Table]:
         return []
     bare = partial(fmt.decibans, unit=False)
     spans = uncertainty and [in_words(span, bare) for span in uncertainty.lines]
-    tables = [ledger.ledger_table(weighing, "Alone" if weighing.chain else "If added", spans)]
+    tables = [ledger_table(weighing, "Alone" if weighing.chain else "If added", spans)]
     if len(weighing.hypotheses) > 2:
         chances = uncertainty.chances if uncertainty and weighing.log_prior is not None else []
         spans = [in_words(chance, fmt.percent_of_db) for chance in chances]
-        tables.insert(0, ledger.hypothesis_table(weighing, spans))
+        tables.insert(0, hypothesis_table(weighing, spans))
     return tables
 
 

@@ -104,10 +104,10 @@ class CaseBalance(Balance):
             alone = None if is_single and len(items) == 1 else line.alone
             last = None if is_single else line.given_others
             return Entry(name, line.given_above, result, alone, last)
-        alone = None
-        if len(items) > 1:
-            alone = np.sum([item.log_likelihood(self.seen) for item in items], axis=0)
-        return Entry(name, source.log_likelihood(self.seen), result, alone)
+        alone = [item.log_likelihood(self.seen) for item in items]
+        if len(items) == 1:
+            return Entry(name, alone[0], result)
+        return Entry(name, source.joint(items, self.seen), result, np.sum(alone, axis=0))
 
     @cached_property
     def observed(self) -> list[Item]:
