@@ -8,6 +8,7 @@ import pytest
 
 from deciban import plan
 
+FEW_RUNS = 100
 EVEN = [[0, 1] * 1000, [1, 1, *[0] * 8] * 200]
 CASES = {
     "open": (plan("bernoulli", 0.5, 0.6, upper=20, prior=0.5), [[1, 0, 1]], "228.6 observations"),
@@ -21,6 +22,7 @@ CASES = {
 
 @pytest.mark.parametrize("name", CASES)
 def test_every_figure_draws(name):
+    CASES[name][0].rule.process.runs = FEW_RUNS
     made, columns, words = CASES[name]
     assert words in str(made)
     monitor = made.watch()
@@ -103,6 +105,7 @@ NEW = {
 @pytest.mark.parametrize("name", NEW)
 def test_every_kind_of_plan_is_told_drawn_and_tabled_without_jargon(name):
     made, columns = NEW[name]
+    made.rule.process.runs = FEW_RUNS
     monitor = made.watch()
     results = [made, monitor.result()]
     monitor.extend(*columns)

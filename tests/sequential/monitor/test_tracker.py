@@ -207,6 +207,11 @@ STREAMS = {
 }
 
 
+def ends_of(estimate):
+    ends = estimate.interval or estimate.naive
+    return np.array(list(ends.values()) if isinstance(ends, dict) else ends)
+
+
 @pytest.mark.parametrize("name", STREAMS)
 @settings(max_examples=3)
 @given(seed=st.integers(0, 999), cuts=st.lists(st.integers(0, 600), min_size=2, max_size=4))
@@ -221,15 +226,12 @@ def test_one_at_a_time_in_batches_and_resumed_are_the_same(name, seed, cuts):
         resumed.resume(saved)
         resumed.extend(*(column[start:stop] for column in columns))
     assert whole.db == pytest.approx(made.path(*columns)[whole.n - 1], abs=1e-9)
+    wanted = ends_of(whole.estimate())
     for other in (single, resumed):
         assert (other.verdict, other.n, other.ignored) == (whole.verdict, whole.n, whole.ignored)
         assert other.trace == pytest.approx(whole.trace, abs=1e-9)
         assert other.p_value == pytest.approx(whole.p_value)
-        ends = [
-            monitor.estimate().interval or monitor.estimate().naive for monitor in (other, whole)
-        ]
-        ends = [np.array(list(end.values()) if isinstance(end, dict) else end) for end in ends]
-        assert ends[0] == pytest.approx(ends[1], abs=1e-8)
+        assert ends_of(other.estimate()) == pytest.approx(wanted, abs=1e-8)
 
 
 @pytest.mark.parametrize(
@@ -247,7 +249,7 @@ def test_memory_stays_constant_over_four_million_observations(made):
     rng, monitor, held = np.random.default_rng(0), made.watch(), []
     tracemalloc.start()
     for _ in range(40):
-        monitor.extend(*rng.random((1 + made.rule.family.has_arms, 100_000)) < 0.5)
+        monitor.extend(*rng.integers(0, 2, (1 + made.rule.family.has_arms, 100_000), bool))
         held.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert monitor.n == 4 * 10**6

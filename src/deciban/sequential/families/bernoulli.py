@@ -82,8 +82,9 @@ class BetaMixture(Solved):
     def follow(self, totals: Floats, rows: Rows) -> Course:
         if rows.trials is not None:
             return super().follow(totals, rows)
-        n, total = np.arange(totals[0] + 1, totals[0] + rows.size + 1), rows.values.astype(np.int32)
-        total = np.add.accumulate(total, dtype=np.int32, out=total) + totals[1]
+        before, successes = totals.tolist()
+        n, total = np.arange(before + 1, before + rows.size + 1), rows.values.astype(np.int32)
+        total = np.add.accumulate(total, dtype=np.int32, out=total) + successes
         # Each toss multiplies by its predicted chance over its chance under h0: one logarithm.
         surprise, ratio = rows.values - self.null, n * -self.null
         ratio += total
@@ -91,8 +92,8 @@ class BetaMixture(Solved):
         ratio *= surprise
         ratio /= np.add(n, self.a + self.b - 1, out=surprise)
         ratio *= 1 / (self.null * (1 - self.null))
-        ratio += 1
-        weights = running_sum(np.log(ratio, out=ratio), self.formula(*totals.tolist()))
+        ratio += 1.0
+        weights = running_sum(np.log(ratio, out=ratio), self.formula(before, successes))
         return Course(n, weights, lambda at: np.array([n[at], total[at]]))
 
     def likelihood(self, n: Floats, total: Floats, mean: float) -> Floats:

@@ -256,7 +256,8 @@ class Tracker:
         self._band.misfit, self._trace = snapshot.misfit, np.array(snapshot.trace).reshape(-1, 2).T
         self.waiting, self.looks = snapshot.waiting, list(snapshot.looks)
         # Version 1 kept neither the peak nor the rows after the stop.
-        self._peak = snapshot.peak or max(self._weight, 0.0)
+        is_held = self.rule.hold(self._totals)
+        self._peak = snapshot.peak or (0.0 if is_held else max(self._weight, 0.0))
         self.later[:] = snapshot.later or (math.nan if self.ignored else 0)
         self.stop = snapshot.ending
         self.is_ramped = snapshot.ramped

@@ -144,7 +144,7 @@ def _check_range(values: Floats, domain: Domain, role: str, blame: Blame) -> Non
     for start in range(0, len(values), 2**15):
         part = values[start : start + 2**15]
         if domain.whole and domain.high == 1:
-            fine = (part == 0) | (part == 1)
+            fine = (part == 0.0) | (part == 1.0)
         else:
             fine = (part >= domain.low) & (part <= domain.high)
             if domain.whole:

@@ -74,7 +74,8 @@ class Betting(Process):
     def follow(self, totals: Floats, rows: Rows) -> Course:
         plain, payoffs = self.play(totals[: self.plain], rows)
         logs, inverses, squares = (part[:, None] for part in self.parts(totals))
-        weights, starts, growth = grow(payoffs, self.stakes, self.shares, logs[:, 0])
+        weights = np.empty((math.ceil(rows.size / BLOCK), BLOCK))
+        starts, growth = grow(payoffs, self.stakes, self.shares, logs[:, 0], weights)
 
         def totals_at(places: Places) -> Floats:
             at = np.arange(rows.size)[places]
@@ -90,7 +91,7 @@ class Betting(Process):
         carried = totals.copy()
         carried[: self.plain] = plain[:, -1]
         self.wealth(carried)[:] = starts[:, -1] + np.log(growth[(rows.size - 1) % BLOCK, :, -1])
-        return Course(plain[0], weights, totals_at, carried)
+        return Course(plain[0], weights.ravel()[: rows.size], totals_at, carried)
 
     def bounds(
         self, totals: Floats, weights: Floats, barrier: float, low: Floats, high: Floats

@@ -225,9 +225,8 @@ def running_sum(terms: Floats | Flags, start: float, out: Floats | None = None) 
     """Each addition of `cumsum` waits for the last; a triangular matrix does 8 at once."""
     out = np.empty(len(terms)) if out is None else out
     if len(terms) % 8 or len(terms) < 2048:
-        out[:] = terms
-        out[0] += start
-        return np.add.accumulate(out, out=out)
+        np.add.accumulate(terms, dtype=float, out=out)
+        return np.add(out, start, out=out) if start else out
     blocks = terms.reshape(-1, 8).astype(float)
     blocks[0, 0] += start
     blocks[1:, 0] += np.add.accumulate(blocks[:-1] @ _TRIANGLE[0])

@@ -16,13 +16,13 @@ NEGLIGIBLE = 16.0
 
 
 def grow(
-    payoffs: Floats, stakes: Floats, shares: Floats, logs: Floats, block: int = BLOCK
-) -> tuple[Floats, Floats, Floats]:
-    """From the log wealths `logs`: the log of the mean after each payoff, each gambler's log wealth
-    at the start of each block, and the growth within blocks, by place, stake and block."""
-    padded = (
-        np.append(payoffs, np.zeros(-len(payoffs) % block)) if len(payoffs) % block else payoffs
-    )
+    payoffs: Floats, stakes: Floats, shares: Floats, logs: Floats, out: Floats
+) -> tuple[Floats, Floats]:
+    """From the log wealths `logs`: each gambler's log wealth at the start of each block, and the
+    growth within blocks, by place, stake and block. The log of the mean after each payoff goes
+    `out`, a row for each block."""
+    block = out.shape[1]
+    padded = np.pad(payoffs, (0, out.size - len(payoffs))) if out.size > len(payoffs) else payoffs
     terms = np.ones((block, 2, len(padded) // block))
     terms[:, 0] = padded.reshape(-1, block).T
     growth = np.column_stack([stakes, np.ones(len(stakes))]) @ terms
@@ -31,9 +31,8 @@ def grow(
     starts = np.hstack([logs[:, None], np.log(growth[-1, :, :-1])]).cumsum(axis=1)
     top = starts.max(axis=0)
     means = np.einsum("psb,sb->pb", growth, np.exp(starts - top) * shares[:, None])
-    np.log(means, out=means)
-    means += top
-    return means.T.ravel()[: len(payoffs)], starts, growth
+    np.add(np.log(means, out=means).T, top[:, None], out=out)
+    return starts, growth
 
 
 def log_wealth_path(values: Floats, centre: float, stakes: Floats, shares: Floats) -> Floats:
@@ -42,7 +41,7 @@ def log_wealth_path(values: Floats, centre: float, stakes: Floats, shares: Float
     Most gamblers are soon ruined, and are dropped. Bounds from the payoffs' sum and squares show
     when one may have come back, and only then is that gambler's wealth brought up to date.
     """
-    path, known_to = np.empty(len(values)), np.zeros(len(stakes), int)
+    path, known_to = np.empty(len(values) + -len(values) % LONG_BLOCK), np.zeros(len(stakes), int)
     known, ceilings = np.zeros(len(stakes)), np.zeros(len(stakes))
     gains = np.outer(stakes, [values.min() - centre, values.max() - centre])
     # For u between these gains, log(1 + u) lies between u − bend·u² at either end's bend.
@@ -59,11 +58,10 @@ def log_wealth_path(values: Floats, centre: float, stakes: Floats, shares: Float
             known[at] += np.log1p(stakes[at] * (values[known_to[at] : start] - centre)).sum()
             known_to[at], ceilings[at] = start, known[at]
         block = LONG_BLOCK if ends[1, live].max() < 100 else BLOCK
-        path[start : start + STRETCH], starts, growth = grow(
-            part, stakes[live], shares[live], known[live], block
-        )
+        out = path[start : start + STRETCH].reshape(-1, block)
+        starts, growth = grow(part, stakes[live], shares[live], known[live], out)
         ceilings += stakes * sums[-1] - gentlest * squares.sum()
         known[live] = ceilings[live] = starts[:, -1] + np.log(growth[-1, :, -1])
         known_to[live] = start + STRETCH
         del growth  # so that the next takes its place, which is in the cache
-    return path
+    return path[: len(values)]

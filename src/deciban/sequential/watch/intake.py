@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple, cast
 
@@ -77,7 +76,8 @@ class Intake:
         self.period, self.has_dates, self.is_timed = dating
         self.id = self.headings.id or self.headings.likely_id(table)
         may_have_segments = self.headings.trials and family.has_arms and self.period and not is_pipe
-        self._marked = self.headings.others(table) if may_have_segments else []
+        others = self.headings.others(table) if may_have_segments else []
+        self._marked = [name for name in others if name != self.period]
         self.notes: list[str] = []
         self._batch: Batch | None = None
 
@@ -104,11 +104,9 @@ class Intake:
         return lot._replace(rows=checked(self.family, rows, self.blame(lot)))
 
     def _marks(self, batch: Batch) -> Keys | None:
-        marks: Any = None
-        for column in self._marked:
-            with suppress(DecibanError):  # a column of lists, say, names no segment
-                marks = batch.digests(column) + (0 if marks is None else 31 * marks)
-        return cast(Keys | None, marks)
+        if not self._marked:
+            return None
+        return batch.with_columns({})[self._marked].hash_rows().to_numpy()
 
     def blame(self, lot: Lot) -> Blame:
         def blame(row: int, role: str, what: str, hint: str | None) -> DecibanError:
