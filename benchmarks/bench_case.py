@@ -3,7 +3,8 @@
 import sys
 import tempfile
 import time
-from itertools import cycle
+from functools import partial
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -140,6 +141,74 @@ def uncertain(hypotheses, findings, at_most=None):
         row(label, seconds(counted), f"exact rates {seconds(exact)}")
 
 
+def coupled_runs(length):
+    """Two runs of events, each of which depends on the last of both, with a finding on each."""
+    rows = [["yes", "yes", 0.9], ["yes", "no", 0.8], ["no", "yes", 0.3], ["no", "no", 0.2]]
+    events = {f"{run}0": deciban.Event.chance({"present": 0.7, "absent": 0.3}) for run in "ab"}
+    for at, (run, other) in product(range(1, length // 2), ("ab", "ba")):
+        parents = [f"{run}{at - 1}", f"{other}{at - 1}"]
+        events[f"{run}{at}"] = deciban.Event.table(parents, [[*each, "rest"] for each in rows])
+    test = {"sensitivity": 0.8, "specificity": 0.7}
+    findings = {
+        f"{name}?": deciban.Finding.test(**test, result=at % 3 > 0, given=name)
+        for at, name in enumerate(events)
+    }
+    return {"prior": 0.1, "events": events, "findings": findings}
+
+
+def pairs(count):
+    """Tests, correlated two by two."""
+    test = deciban.Finding.test(sensitivity=0.8, specificity=0.7)
+    groups = [
+        deciban.Together.correlation(f"f{at}", f"f{at + 1}", 0.2) for at in range(0, count, 2)
+    ]
+    findings = {f"f{at}": test | {"result": at % 3 > 0} for at in range(count)}
+    return {"prior": 0.1, "findings": findings, "together": groups}
+
+
+def growth():
+    """Each is loaded, worked out and described, at one size and at ten times that."""
+
+    def tests(count, **keys):
+        findings = {
+            f"f{at}": deciban.Finding.test(
+                sensitivity=0.5 + at % 49 / 100, specificity=0.85, **keys
+            )
+            for at in range(count)
+        }
+        return {"prior": 0.1, "findings": findings}
+
+    losses = {"treat": {"present": 0, "absent": 25}, "wait": {"present": 75, "absent": 0}}
+    for label, size, make, ask in (
+        ("events in coupled runs", 200, coupled_runs, deciban.Case.weigh),
+        ("findings in correlated pairs", 100, pairs, deciban.Case.weigh),
+        (
+            "findings of one origin",
+            100,
+            partial(tests, result="yes", shares="x"),
+            deciban.Case.weigh,
+        ),
+        ("findings, all varied", 10, partial(tests, result="yes"), deciban.Case.vary),
+        (
+            "open tests and losses",
+            100,
+            lambda n: tests(n, cost=1) | {"losses": losses},
+            deciban.Case.next_steps,
+        ),
+        ("stages of screening", 5, tests, deciban.screen),
+    ):
+        small, large = (
+            best_time(lambda data=data, ask=ask: ask(deciban.load_case(data)).describe(), 0.3)
+            for data in (make(size), make(10 * size))
+        )
+        row(
+            f"Python: {10 * size:,} {label}",
+            seconds(large),
+            f"a tenth {seconds(small)}",
+            f"{large / small:.3g}× as long",
+        )
+
+
 def case_file(folder, findings, uncertain=False, result="positive"):
     rates = (
         "sensitivity: {} of 100, specificity: 170 of 200"
@@ -162,14 +231,24 @@ def processes(folder):
         "with an HTML report": [DECIBAN, "weigh", case_file(folder, 10), "--report", "r.html"],
         "next": [DECIBAN, "next", ROOT / "examples" / "treat-or-test.yaml"],
         "screen": [DECIBAN, "screen", ROOT / "examples" / "airport.yaml"],
+        "weigh --vary all": [DECIBAN, "weigh", case_file(folder, 10), "--vary", "all"],
+        "export": [
+            DECIBAN,
+            "export",
+            ROOT / "examples" / "glass.yaml",
+            "--to",
+            "bif",
+            "--prior",
+            "1%",
+        ],
     }
     # In rounds, so that a slow spell of the machine falls on every command alike.
-    rounds = [[run_process(command, folder)[0] for command in commands.values()] for _ in range(9)]
+    rounds = [[run_process(command, folder)[0] for command in commands.values()] for _ in range(7)]
     times = dict(zip(commands, np.min(rounds, axis=0), strict=True))
     within("Command: `weigh`, 10 findings", times["plain"], "`import numpy`", times["numpy"], 3.5)
     within("Command: the same with intervals", times["uncertain"], "without", times["plain"], 2)
     row("Command: the same with an HTML report", seconds(times["with an HTML report"]))
-    for name in ("next", "screen"):
+    for name in ("next", "screen", "weigh --vary all", "export"):
         row(f"Command: `{name}`", seconds(times[name]))
     for label, verb, path, limit in (
         ("`weigh`, 1,000 findings", "weigh", case_file(folder, 1000), None),
@@ -190,7 +269,8 @@ def main():
     ranking()
     uncertain(2, 300, 5)
     uncertain(3, 300)
-    uncertain(1000, 40)
+    uncertain(1000, 40, 5)
+    growth()
     with tempfile.TemporaryDirectory() as folder:
         processes(folder)
 

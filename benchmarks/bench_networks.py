@@ -15,7 +15,7 @@ from statistics import geometric_mean
 import numpy as np
 import polars as pl
 import pyagrum
-from harness import best_time, faster, heading, row, seconds, verdict
+from harness import DECIBAN, best_time, faster, heading, row, run_process, seconds, verdict
 
 import deciban
 
@@ -23,6 +23,7 @@ CACHE = Path.home() / ".cache" / "deciban-networks"
 TIMED = ("asia", "alarm", "insurance", "hepar2", "win95pts", "pathfinder", "andes")
 LARGE = ("munin", "link", "barley")
 BEYOND_THE_PEER = ("link",)
+AS_COMMANDS = ("alarm", "andes", "munin")
 ROWS = 2000
 
 
@@ -114,6 +115,19 @@ class Task:
         ours = best_time(lambda: self.case.weigh_many(table))
         return self.compare(f"{len(self.results):,} rows", ours, theirs)
 
+    def command(self):
+        """One case from a cold start, where pyAgrum gives the posterior alone."""
+        observed = [f"--observe={name}={state}" for name, state in self.results[0].items()]
+        script = (
+            f"import pyagrum; net = pyagrum.loadBN({str(self.path)!r}); "
+            f"print(pyagrum.getPosterior(net, evs={self.results[0]}, target={self.question!r}))"
+        )
+        weigh = [DECIBAN, "weigh", self.path, "--ask", self.question, *observed]
+        ours, theirs = (
+            run_process(each, repeats=3)[0] for each in (weigh, [sys.executable, "-c", script])
+        )
+        self.compare("as a command", ours, theirs)
+
     def the_rest(self):
         first = self.results[0]
         theirs = best_time(lambda: pyagrum.loadBN(str(self.path)), 0.5)
@@ -138,6 +152,8 @@ def main(names):
         else:
             task.one_case()
         task.the_rest()
+        if name in AS_COMMANDS:
+            task.command()
     for label, ratios, target in (("One case", single, 5), (f"{ROWS:,} rows", many, 40)):
         if ratios:
             mean = geometric_mean(ratios)

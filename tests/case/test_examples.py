@@ -93,12 +93,11 @@ def test_banburismus_finds_the_alignment(capsys):
 def test_the_schema_accepts_the_examples_and_refuses_a_misspelt_key(cli):
     schema = cli("schema").json()
     jsonschema.Draft202012Validator.check_schema(schema)
+    validator = jsonschema.Draft202012Validator(schema)
     for name in case_examples():
-        jsonschema.validate(
-            json.loads(json.dumps(yaml.safe_load(cli(f"example {name}").out))), schema
-        )
+        validator.validate(json.loads(json.dumps(yaml.safe_load(cli(f"example {name}").out))))
     with pytest.raises(jsonschema.ValidationError):
-        jsonschema.validate({"findings": {"a": {"sensitivty": "90%"}}}, schema)
+        validator.validate({"findings": {"a": {"sensitivty": "90%"}}})
 
 
 def test_thirds_are_counted_in_whole_people():

@@ -59,6 +59,16 @@ def test_the_tornado_uses_intervals_or_else_a_factor_of_two():
     assert "scan.specificity" in CASE.weigh().to_svg("tornado")
 
 
+@pytest.mark.parametrize("zero", [0, 37, 310])
+def test_a_centre_moves_by_half_its_deviation_wherever_the_scale_has_its_zero(zero):
+    shapes = {"present": f"normal({zero + 2}, 1)", "absent": f"normal({zero}, 1)"}
+    case = Case(prior="50%", findings={"heat": Finding.measurement(shapes, zero + 1)})
+    found = {swing.dial.name: swing for swing in case.vary().swings}
+    _, low, high = found["heat.distribution.absent.mean"]
+    assert (low.value, high.value) == pytest.approx((zero - 0.5, zero + 0.5))
+    assert (low.db, high.db) == pytest.approx((0.625 * 4.342945, -0.375 * 4.342945))
+
+
 def test_other_shares_keep_their_proportions():
     case = Case(
         hypotheses=["a", "b", "c"],

@@ -156,10 +156,10 @@ def test_what_is_written_reads_the_same_in_any_yaml_reader():
 def survives(load, source):
     with suppress(DecibanError):
         case = load(source)
-        assert "NaN" not in case.weigh().to_json()
-        assert case.weigh().to_markdown()
-        assert "NaN" not in case.next_steps().to_json()
-        assert case.next_steps().to_markdown()
+        for ask in (case.weigh, case.next_steps):
+            result = ask()
+            assert "NaN" not in result.to_json()
+            assert result.to_markdown()
 
 
 VALUES = [

@@ -15,7 +15,7 @@ from deciban.evidence.written import case_text
 from deciban.study import analyse_study
 from deciban.web.case_form import actions, file_text, joining
 from deciban.web.case_form.collecting import case_data, weigh_form
-from deciban.web.case_form.opening import read_form
+from deciban.web.case_form.filling import read_form
 from deciban.web.data.samples import MadeUp, subjects
 from deciban.web.data.uploads import Uploads
 from deciban.web.replies import Ask, form

@@ -2,12 +2,12 @@ from .case import Case as Case
 from .constructors import Event as Event
 from .constructors import Finding as Finding
 from .constructors import Together as Together
+from .decide.candidates import OpenTest as OpenTest
 from .decide.planning.steps import Step as Step
 from .decide.planning.strategy import Strategy as Strategy
 from .decide.programme import ScreeningCounts as ScreeningCounts
 from .decide.programme import Stage as Stage
 from .decide.programme import WhatIf as WhatIf
-from .decide.ranking import OpenTest as OpenTest
 from .many import ScoredCase as ScoredCase
 from .next_steps import NextSteps as NextSteps
 from .opening import load_case as load_case

@@ -30,7 +30,7 @@ from deciban.core.scale import Floats
 from deciban.tables.inputs import Reading, TableLike
 
 if TYPE_CHECKING:
-    from deciban.case.decide.ranking import OpenTest
+    from deciban.case.decide.candidates import OpenTest
     from deciban.case.many import ScoredCase
     from deciban.case.next_steps import NextSteps
     from deciban.case.variation import Variation
@@ -250,7 +250,7 @@ class Case:
 
     def next_tests(self, results: Results | None = None) -> list["OpenTest"]:
         """The findings still open after these `results`, best first."""
-        from deciban.case.decide.ranking import rank_tests
+        from deciban.case.decide.candidates import rank_tests
 
         return rank_tests(self.weigh(results))
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from deciban.case.dependence.declared import Draft, declare, read_temper
-from deciban.case.dependence.grouping import with_findings
+from deciban.case.dependence.sorting import with_findings
 from deciban.case.inputs import ASK
 from deciban.case.model.aim import NOT_FOR_COURT, Aim, aim_readers, read_losses
 from deciban.case.model.checked import CaseModel

@@ -5,12 +5,12 @@ from typing import IO, Any, Self
 import numpy as np
 import polars as pl
 
-from deciban.case.describe.deciding import scores as told
+from deciban.case.describe.deciding import scored_rows as told
 from deciban.case.describe.record import with_record
 from deciban.case.inputs import PRIOR
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.checked import CaseModel
-from deciban.case.rows.headings import read_headings
+from deciban.case.rows.finding_columns import read_headings
 from deciban.case.rows.scorer import CaseScorer
 from deciban.case.rows.weighed import weigh_batch
 from deciban.core.errors import DecibanError

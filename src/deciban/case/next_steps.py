@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deciban.case.decide.advice import Advice
+from deciban.case.decide.recommendation import Advice
 from deciban.case.describe.deciding import next_steps as told
 from deciban.report import Document, Result
 from deciban.report.frames import Records

@@ -6,7 +6,6 @@ from typing import Any
 
 from deciban.case.case import Case, Results
 from deciban.case.constructors import Finding
-from deciban.case.decide.people import population_for
 from deciban.case.decide.programme import (
     Programme,
     ScreeningCounts,
@@ -14,6 +13,7 @@ from deciban.case.decide.programme import (
     stage_shares,
     stage_tests,
 )
+from deciban.case.decide.rounding import population_for
 from deciban.case.describe.deciding import screening as told
 from deciban.case.describe.record import with_record
 from deciban.case.inputs import (

@@ -10,7 +10,7 @@ from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import DB_PER_NAT, Floats, softmax
 from deciban.ledger.balance import Balance, lead_db, odds_db
-from deciban.ledger.tables import MOST_HYPOTHESES_SHOWN, shown_hypotheses
+from deciban.ledger.tabulation import MOST_HYPOTHESES_SHOWN, shown_hypotheses
 from deciban.report import Figure
 from deciban.report.figures import Interval, Step, Walk, draw
 

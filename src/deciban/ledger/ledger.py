@@ -8,7 +8,7 @@ import numpy as np
 from deciban.core.scale import Floats
 from deciban.ledger.balance import Balance, Entry
 from deciban.ledger.describe import data, figures, sentence
-from deciban.ledger.tables import tables
+from deciban.ledger.tabulation import tables
 from deciban.report import Document, Result
 from deciban.report.frames import Records
 

@@ -5,7 +5,7 @@ from scipy import special, stats
 from deciban import Case, Finding, Together
 
 DB = 10 / np.log(10)
-MANY = 1_000_000
+MANY = 300_000
 ENDS = [0.025, 0.975]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from deciban import Case, DecibanError, Event, Finding, parse_case
 from deciban.case.model.chain import lines as chain_lines
-from deciban.case.network import batch, contraction, ordering, plan
+from deciban.case.network import contraction, elimination, ordering, variants
 
 DB = 10 / np.log(10)
 
@@ -89,10 +89,10 @@ def network(request, monkeypatch):
             monkeypatch.setattr(
                 contraction, name, 0 if request.param % 2 or name == "SMALL" else 99
             )
-        monkeypatch.setattr(plan, "BATCH_CELLS", 60)
-        monkeypatch.setattr(batch, "WORTH_SORTING", 0)
+        monkeypatch.setattr(elimination, "BATCH_CELLS", 60)
+        monkeypatch.setattr(variants, "WORTH_SORTING", 0)
     elif request.param % 3 == 2:
-        monkeypatch.setattr(plan, "LEAST_LOG", -0.01)
+        monkeypatch.setattr(elimination, "LEAST_LOG", -0.01)
     return Random(request.param)
 
 
@@ -258,7 +258,7 @@ def test_a_ledger_that_would_take_minutes_is_refused_though_its_answer_stands(mo
     rows = [[a, b, 0.9 if a == b else 0.2, "rest"] for a, b in product(("yes", "no"), repeat=2)]
     pairs = {a + b: Finding.table([a, b], rows, "yes") for a in causes for b in causes if a < b}
     weighing = Case(events=causes, findings=pairs, ask="c0").weigh()
-    monkeypatch.setattr(plan, "MAX_WORK", 5000)
+    monkeypatch.setattr(elimination, "MAX_WORK", 5000)
     assert weighing.probability["yes"] == pytest.approx(0.5)
     with pytest.raises(DecibanError, match="5,000 multiplications for all the lines of a ledger"):
         weighing.describe()

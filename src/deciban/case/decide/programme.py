@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.case.decide.decisions import mix_of_rest
-from deciban.case.decide.people import whole_people
+from deciban.case.decide.rounding import whole_people
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item, Seen, binary, is_binary
 from deciban.case.model.uncertainty import Range

@@ -14,9 +14,9 @@ from deciban.core.arrays import Floats, Integers
 from deciban.core.notation import Weight, parse_number
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.draws import QUANTILES, Effect
-from deciban.evidence.kinds.curve import Curve, Points, parse_finite_weight, read_points
+from deciban.evidence.given_ratios import ratio_logs
+from deciban.evidence.kinds.curve import Points, WeightCurve, parse_finite_weight, read_points
 from deciban.evidence.likelihoods import Discrete
-from deciban.evidence.weights import ratio_logs
 
 _EXAMPLE = "{base: 0 db, weights: {first: {positive: 3 db, negative: -4 db}, second: ...}}"
 _RIDGE = 0.02  # keeps near copies from being set against each other
@@ -71,7 +71,11 @@ class Additive(EvidenceSource):
         evidence = item.evidence
         if not evidence.has_chances:
             return None
-        grid = evidence.grid if isinstance(evidence, Curve) else np.arange(len(evidence.outcomes))
+        grid = (
+            evidence.grid
+            if isinstance(evidence, WeightCurve)
+            else np.arange(len(evidence.outcomes))
+        )
         names = {each.name for each in (item, *others)}
         items = [member for member in self.members if member.name in names]
         values = [grid if i is item else np.full(len(grid), seen[i.name][0][0]) for i in items]
@@ -129,7 +133,7 @@ def _values(items: Sequence[Item], seen: Seen) -> Floats:
 
 def _own_weights(item: Item, values: Floats) -> Floats:
     evidence = item.evidence
-    if isinstance(evidence, Curve):
+    if isinstance(evidence, WeightCurve):
         return evidence.points.at(values)
     logs = evidence.log_likelihoods(values.astype(int).tolist())
     return np.asarray(logs[:, 0] - logs[:, 1])
@@ -152,7 +156,7 @@ def read_additive(field: Field, items: Sequence[Item], hypotheses: Sequence[str]
 
 def _term(field: Field, item: Item) -> Points:
     evidence = item.evidence
-    if isinstance(evidence, Curve):
+    if isinstance(evidence, WeightCurve):
         return read_points(field)
     if not (
         isinstance(evidence, Discrete)

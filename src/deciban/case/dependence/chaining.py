@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from deciban.case.dependence.declared import Draft
 from deciban.case.dependence.events import Events
-from deciban.case.dependence.grouping import with_findings
 from deciban.case.dependence.links import Links, read_links
 from deciban.case.dependence.shared import Shared
+from deciban.case.dependence.sorting import with_findings
 from deciban.case.inputs import ASK
-from deciban.case.model.chain.source import Chain
+from deciban.case.model.chain.linked import Chain
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item
 from deciban.case.model.prior import Prior, read_prior

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from deciban.case.dependence.pairs import (
+from deciban.case.dependence.covariance import (
     ROUNDING,
     covariance_limits,
     covariance_unit,

@@ -7,7 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.dependence.pairs import covariance_limits, joint_chance, positive_rate, positives
+from deciban.case.dependence.covariance import (
+    covariance_limits,
+    joint_chance,
+    positive_rate,
+    positives,
+)
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item, is_binary, least_temper
 from deciban.case.network.graph import Scope, common_causes, connected

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deciban.case.describe import intervals, matches, support
+from deciban.case.describe import doubt, matches, support
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.prospects import prospects
 from deciban.core import formatting as fmt
@@ -15,7 +15,7 @@ PRIORS = (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5, 0.9)
 
 
 def sentence(weighing: CaseBalance) -> str:
-    remark = intervals.remark(weighing)
+    remark = doubt.remark(weighing)
     body = (
         support.sentence(weighing)
         or matches.sentence(weighing, remark)

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from deciban.case.decide.people import population_for, whole_people
+from deciban.case.decide.rounding import population_for, whole_people
 from deciban.core import formatting as fmt
 from deciban.core.scale import Floats
 from deciban.report import Figure

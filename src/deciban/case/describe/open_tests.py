@@ -23,7 +23,7 @@ def _open_table(weighing: CaseBalance) -> Iterator[Table]:
     subject, has_prior = weighing.subject(), weighing.log_prior is not None
     shown = weighing.open[:MOST_OPEN_SHOWN]
     if has_prior and len(weighing.open) > MOST_OPEN_SHOWN:
-        from deciban.case.decide.ranking import rank_tests
+        from deciban.case.decide.candidates import rank_tests
 
         shown = [test.item for test in rank_tests(weighing)[:MOST_OPEN_SHOWN]]
     results = [(item.name, result) for item in shown for result in prospects(weighing, item)]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from deciban.case.dependence import overlap
-from deciban.case.dependence.pairs import covariance_limits, covariance_unit
+from deciban.case.dependence.covariance import covariance_limits, covariance_unit
 from deciban.case.describe import frequencies, network
 from deciban.case.describe.independence import pair_words
 from deciban.case.model.balance import CaseBalance

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from deciban.case.describe import intervals
+from deciban.case.describe import doubt
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.verbal import support
 from deciban.core import formatting as fmt
@@ -50,14 +50,14 @@ def sentence(weighing: CaseBalance) -> str:
     if weighing.log_prior is not None or not weighing.entries:
         return ""
     first, second = weighing.ranking()[:2]
-    remark, name = intervals.remark(weighing), weighing.named(first)
+    remark, name = doubt.remark(weighing), weighing.named(first)
     low, high = weighing.interval_db or (0, 0)
-    doubt = ""
+    caution = ""
     if remark and low < 0 < high:
-        doubt = " The interval includes 1, so the evidence may point either way."
+        caution = " The interval includes 1, so the evidence may point either way."
     return (
         strength(weighing, first, second, remark and f" ({remark})")
-        + f"{doubt}{against_the_rest(weighing, first, second)} "
+        + f"{caution}{against_the_rest(weighing, first, second)} "
         + f"That is not the chance of {name}, which also needs a prior."
     )
 

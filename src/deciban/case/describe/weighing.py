@@ -5,8 +5,8 @@ from typing import Any
 from deciban.case.describe import (
     answer,
     chains,
+    doubt,
     independence,
-    intervals,
     matches,
     open_tests,
     pictures,
@@ -28,7 +28,7 @@ def document(weighing: CaseBalance) -> Document:
         *matches.blocks(weighing),
         *support.blocks(weighing),
         *answer.over_priors(weighing),
-        *intervals.blocks(weighing),
+        *doubt.blocks(weighing),
         *_decision(weighing),
         *independence.blocks(weighing),
         *_sources(weighing),
@@ -36,7 +36,7 @@ def document(weighing: CaseBalance) -> Document:
     blocks = [
         *independence.avoided(weighing),
         *chains.pointer(weighing),
-        *intervals.ledger_tables(weighing),
+        *doubt.ledger_tables(weighing),
         *chains.table(weighing),
         *(b._replace(rank="background") if b.rank == "main" else b for b in rest),
     ]
@@ -51,7 +51,7 @@ def data(weighing: CaseBalance) -> dict[str, Any]:
     found = ledger.data(weighing)
     for line, items in zip(found["ledger"], weighing.sources.values(), strict=True):
         line["findings"] = [item.name for item in items]
-    intervals.add_data(weighing, found)
+    doubt.add_data(weighing, found)
     return {
         "question": weighing.model.question or None,
         "answer": answer.sentence(weighing.spoken),

@@ -104,10 +104,10 @@ class CaseBalance(Balance):
             alone = None if is_single and len(items) == 1 else line.alone
             last = None if is_single else line.given_others
             return Entry(name, line.given_above, result, alone, last)
-        alone = [item.log_likelihood(self.seen) for item in items]
+        each = [item.log_likelihood(self.seen) for item in items]
         if len(items) == 1:
-            return Entry(name, alone[0], result)
-        return Entry(name, source.joint(items, self.seen), result, np.sum(alone, axis=0))
+            return Entry(name, each[0], result)
+        return Entry(name, source.joint(items, self.seen), result, np.sum(each, axis=0))
 
     @cached_property
     def observed(self) -> list[Item]:
@@ -140,7 +140,7 @@ class CaseBalance(Balance):
         """None when every input that was used is exact."""
         prior, drawn = self.model.prior, None
         if self.chain:
-            from deciban.case.model.chain.draws import draw_chain
+            from deciban.case.model.chain.joint_draws import draw_chain
 
             with_prior = prior is not None and prior.is_derived
             drawn = draw_chain(self.chain, self.reference, with_prior=with_prior)

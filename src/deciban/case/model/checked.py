@@ -19,7 +19,7 @@ from deciban.evidence.cursor import plain
 from deciban.evidence.likelihoods import Observation
 
 if TYPE_CHECKING:
-    from deciban.case.model.chain.source import Chain
+    from deciban.case.model.chain.linked import Chain
 
 
 @dataclass(frozen=True, eq=False)

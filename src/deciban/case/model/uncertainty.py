@@ -13,14 +13,14 @@ import numpy as np
 from deciban.case.model.items import Item, Seen, from_best
 from deciban.case.model.sources import EvidenceSource
 from deciban.core.scale import DB_PER_NAT, Floats, log
+from deciban.evidence.convolution import sum_of, tails, variance
 from deciban.evidence.draws import DRAWS, SCORES, Draws, Effect, as_quantiles
 from deciban.evidence.likelihoods import Observation
-from deciban.evidence.sums import sum_of, tails, variance
 from deciban.ledger.balance import Entry, lead_db
 from deciban.report.figures import Interval
 
 if TYPE_CHECKING:
-    from deciban.case.model.chain.draws import ChainDraws
+    from deciban.case.model.chain.joint_draws import ChainDraws
 
 TAILS = (0.025, 0.975)
 MOST_DRAWN = 2**22

@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from deciban.case.network.batch import Batch
+from deciban.case.network.elimination import Elimination
 from deciban.case.network.graph import Factor, Node, Scope, ancestry
 from deciban.case.network.ordering import MAX_WORK, Tangled
-from deciban.case.network.plan import Plan
+from deciban.case.network.variants import Variants
 from deciban.core.scale import Floats, log_sum
 
 MOST_PLANS = 8
@@ -28,7 +28,7 @@ class Inference:
         self.sizes = {name: len(node.states) for name, node in nodes.items()}
         for node in nodes.values():
             self.sizes |= {factor.scope[-1]: factor.logs.shape[-1] for factor in node.factors}
-        self._plans: dict[object, Plan] = {}
+        self._plans: dict[object, Elimination] = {}
 
     def factors(self, scopes: Sequence[Scope]) -> list[tuple[Node, Factor]]:
         """The tables that can bear on these variables. All the others sum to 1."""
@@ -41,11 +41,11 @@ class Inference:
 
     def plan(
         self, inputs: Sequence[Scope], margins: Sequence[Scope] = (), most_work: int = MAX_WORK
-    ) -> Plan:
+    ) -> Elimination:
         key = tuple(inputs), tuple(margins)
         if (plan := self._plans.get(key)) is None:
             factors = [factor for _, factor in self.factors([*inputs, *margins])]
-            plan = Plan(factors, inputs, self.sizes, (self.question,), margins, most_work)
+            plan = Elimination(factors, inputs, self.sizes, (self.question,), margins, most_work)
             self._plans = dict([*self._plans.items(), (key, plan)][-MOST_PLANS:])
         return plan
 
@@ -59,7 +59,7 @@ class Inference:
         """What turns a plan's joint chances into chances given the question."""
         return np.where(np.isneginf(self.log_prior), 0, self.log_prior)
 
-    def weigh(self, inputs: Mapping[Scope, Batch]) -> Floats:
+    def weigh(self, inputs: Mapping[Scope, Variants]) -> Floats:
         """Log-likelihoods, with a row for each case and a column for each state."""
         scopes = sorted(inputs)
         (joint,) = self.plan(scopes).run([inputs[scope] for scope in scopes])
@@ -72,7 +72,7 @@ class Inference:
         scopes = sorted(seen)
         try:
             plan = self.plan(scopes, wanted, most_work)
-            _, *tables = plan.run([Batch(seen[scope][:, None]) for scope in scopes])
+            _, *tables = plan.run([Variants(seen[scope][:, None]) for scope in scopes])
         except Tangled:
             if (count := self.sizes[self.question]) > FEW_STATES:
                 raise
@@ -96,8 +96,8 @@ class Inference:
 
         scopes, sizes = sorted(seen), self.sizes | {self.question: 1}
         factors = [Factor(f.scope, cut(f.scope, f.logs)) for _, f in self.factors([*seen, *wanted])]
-        plan = Plan(factors, scopes, sizes, (self.question,), wanted, most_work)
-        return plan.run([Batch(cut(scope, seen[scope]).reshape(-1, 1)) for scope in scopes])[1:]
+        plan = Elimination(factors, scopes, sizes, (self.question,), wanted, most_work)
+        return plan.run([Variants(cut(scope, seen[scope]).reshape(-1, 1)) for scope in scopes])[1:]
 
     def margin(self, seen: Likelihoods, scope: Scope) -> Floats:
         """One of `margins`, which leaves out all that does not bear on it."""
@@ -112,8 +112,8 @@ class Inference:
             sizes.update(zip(factor.scope, factor.logs.shape, strict=True))
         touched = [*scopes, keep, *(factor.scope for factor in added)]
         factors = [*(factor for _, factor in self.factors(touched)), *added]
-        plan = Plan(factors, scopes, sizes, (*keep, self.question))
-        logs = plan.run([Batch(seen[scope][:, None]) for scope in scopes])[0][..., 0]
+        plan = Elimination(factors, scopes, sizes, (*keep, self.question))
+        logs = plan.run([Variants(seen[scope][:, None]) for scope in scopes])[0][..., 0]
         return conditional(logs.reshape(-1, logs.shape[-1])).reshape(logs.shape)
 
     def _by_cell(self, scope: Scope, logs: Floats) -> Floats:

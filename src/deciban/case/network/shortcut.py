@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from deciban.case.network.plan import LEAST_LOG, Plan, floor_of
+from deciban.case.network.elimination import LEAST_LOG, Elimination, floor_of
 from deciban.core.scale import Floats, log
 
 MOST_TABULATED = 2**15
@@ -18,7 +18,7 @@ class Shortcut:
     To choose one for an input, add its number times the stride to the slot that `places` gives.
     """
 
-    def __init__(self, plan: Plan, variants: Sequence[Floats]) -> None:
+    def __init__(self, plan: Elimination, variants: Sequence[Floats]) -> None:
         tables = {**plan.constants, **dict(zip(plan.inputs, map(np.exp, variants), strict=True))}
         strides = {at: {number: 1} for number, at in enumerate(plan.inputs)}
         steps = []

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from deciban.case.decide.planning.lattice import Choice
+from deciban.case.decide.planning.result_lattice import FirstStep
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item
 from deciban.case.model.verbal import support
-from deciban.case.rows.cells import read_priors
-from deciban.case.rows.headings import read_headings
-from deciban.case.rows.intervals import Intervals
-from deciban.case.rows.steps import Steps
+from deciban.case.rows.advising import Steps
+from deciban.case.rows.finding_columns import read_headings
+from deciban.case.rows.observed import read_priors
+from deciban.case.rows.reaches import Intervals
 from deciban.case.rows.weighed import Weighed, lines, weigh_batch
 from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import located
@@ -46,7 +46,7 @@ class CaseScorer:
         with located(file=table.name):
             refuse_taken(self.names, table.columns)
         self.rows, self.expected = 0, np.zeros(len(model.hypotheses))
-        self.chosen: Counter[Choice] = Counter()
+        self.chosen: Counter[FirstStep] = Counter()
 
     def _has_uncertain_prior(self) -> bool:
         """Judged by the first rows, since the columns must be named before the rest are read."""

@@ -11,8 +11,8 @@ from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Seen
 from deciban.case.model.prior import Prior
 from deciban.case.model.sources import Columns, EvidenceSource, patterns
-from deciban.case.rows.cells import Priors, blaming, read_priors, read_results
-from deciban.case.rows.headings import Headings
+from deciban.case.rows.finding_columns import Headings
+from deciban.case.rows.observed import Priors, blaming, read_priors, read_results
 from deciban.core.arrays import Floats, Integers
 from deciban.core.errors import DecibanError
 from deciban.tables import Batch

@@ -1,5 +1,6 @@
 """Every number of a case that can be varied, with the way to rewrite the case around it."""
 
+import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
@@ -12,7 +13,7 @@ from deciban.case.vary.scales import AMOUNT, CHANCE, COUNT, SCALES, Ends, Scale
 from deciban.core.errors import DecibanError
 from deciban.core.formatting import named
 from deciban.core.names import fold
-from deciban.core.notation import parse_count
+from deciban.core.notation import parse_count, parse_number
 from deciban.core.scale import db_to_probability, softmax
 from deciban.evidence.conditional import CONDITIONAL_KEYS, YES_NO
 from deciban.evidence.cursor import usual_key
@@ -39,6 +40,15 @@ class Dial(NamedTuple):
     interval: Ends | None
     case_at: Callable[[float], Data]
     label: str = ""
+    deviation: float = 0.0
+    """Of a distribution whose centre this is. A centre has no true 0, so doubling means nothing."""
+
+    def around(self, factor: float) -> Ends:
+        """This many times less and more. For a centre, half a deviation stands for double."""
+        if not self.deviation:
+            return self.scale.times(self.value, factor)
+        reach = self.deviation * math.log2(factor) / 2
+        return self.value - reach, self.value + reach
 
     @property
     def owner(self) -> str | None:
@@ -209,9 +219,11 @@ def _parameters(case: Data, path: Path) -> Iterator[Dial]:
         changed: Data = _put(case, path, f"{family}({'; '.join(values)})")
         return changed
 
+    spreads = {"mean": arguments.get("sd", 0), "mu": arguments.get("sigma", 0)}
     for name, written in arguments.items():
         scale = {"n": COUNT, "p": CHANCE}.get(name, AMOUNT)
-        yield Dial((*path, name), scale, *scale.read(written), partial(case_at, name, scale))
+        dial = Dial((*path, name), scale, *scale.read(written), partial(case_at, name, scale))
+        yield dial._replace(deviation=parse_number(spreads.get(name, 0)))
 
 
 def _read(scale: Scale, written: object) -> tuple[float, Ends | None] | None:

@@ -82,7 +82,7 @@ def swings(base: CaseBalance, *, of_loss: bool) -> tuple[list[Swing], int]:
     most = min(max(MOST_WORK // max(len(every), 1), FEWEST_VARIED), MOST_VARIED)
     found = []
     for dial in bearing[:most]:
-        ends = dial.interval or dial.scale.times(dial.value, 2)
+        ends = dial.interval or dial.around(2)
         found.append(Swing(dial, *(_feasible(base, dial, end) for end in ends)))
     now = answer(base, base)
 
@@ -159,7 +159,7 @@ def _read_range(dial: Dial, text: str) -> Ends:
 
 def _wide_range(dial: Dial) -> Ends:
     """Ten times either way. From a chance of 0% or 100%, a tenth of the way to the other."""
-    low, high = dial.scale.times(dial.value, 10)
+    low, high = dial.around(10)
     if low < high:
         return low, high
     if dial.scale.is_chance:

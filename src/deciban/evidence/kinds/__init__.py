@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping, Sequence
 from deciban.core.names import list_names
 from deciban.evidence.cursor import Field, every
 from deciban.evidence.declaration import FindingKind
-from deciban.evidence.kinds import binary, curve, match, measurement, outcomes, stated
+from deciban.evidence.kinds import binary, curve, match, measurement, seen, several
 from deciban.evidence.likelihoods import Evidence
 from deciban.evidence.written import Keyed
 
-_MODULES = (binary, stated, outcomes, measurement, curve, match)
+_MODULES = (binary, seen, several, measurement, curve, match)
 _DECLARED: list[FindingKind] = [kind for module in _MODULES for kind in module.KINDS]
 _DECLARED.append(FindingKind("joint", "Counted together with others", (), None, "text"))
 KINDS = {kind.name: kind for kind in _DECLARED}

@@ -7,9 +7,9 @@ from deciban.core.names import list_names
 from deciban.core.notation import Chance, parse_chance, parse_count, parse_ratio
 from deciban.evidence.cursor import Field, read_each
 from deciban.evidence.declaration import FindingKind, Key, of_values
+from deciban.evidence.given_ratios import RatioPair
 from deciban.evidence.likelihoods import BINARY, Evidence, Tabulated, counted
 from deciban.evidence.proportions import Proportions
-from deciban.evidence.weights import RatioPair
 
 _HOW_OFTEN = "When “%s” is true, how often the result is %s"
 _RATIO = "How many times as likely %s is if “{first}” than if “{second}”"

@@ -13,8 +13,8 @@ from deciban.core.scale import Floats, log_sum
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key
 from deciban.evidence.draws import Effect, Sampler, log_share
+from deciban.evidence.given_ratios import ratio_logs
 from deciban.evidence.likelihoods import Evidence, Observation
-from deciban.evidence.weights import ratio_logs
 
 MAX_POINTS = 1000
 _LEVEL = 0.1  # nats, over all the values that a limit such as <0.1 allows
@@ -62,7 +62,7 @@ class Points(NamedTuple):
         return sampler.split_normal(weight, (low, high))
 
 
-class Curve(Evidence):
+class WeightCurve(Evidence):
     is_absolute = False
 
     def __init__(self, points: Points, spread: Sequence[float]) -> None:
@@ -126,8 +126,8 @@ def _curve(fields: Sequence[Field], _: Sequence[str]) -> Evidence:
         raise fields[0].report("a curve needs weights", f"add weights: {_EXAMPLE}")
     points, spread = read_points(keys["weights"]), keys.get("spread")
     if spread is None:
-        return Curve(points, [])
-    return Curve(points, [spread.check(_parse_value, word) for word in spread.text().split()])
+        return WeightCurve(points, [])
+    return WeightCurve(points, [spread.check(_parse_value, word) for word in spread.text().split()])
 
 
 KINDS = (

@@ -6,7 +6,7 @@ An item of a list has a key, such as `n3`, that outlasts its renaming. Its field
 
 from deciban.case.editing import revise
 from deciban.web.case_form.collecting import case_data
-from deciban.web.case_form.opening import read_form
+from deciban.web.case_form.filling import read_form
 from deciban.web.fields import Fields
 
 

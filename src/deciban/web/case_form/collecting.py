@@ -18,17 +18,17 @@ Data = dict[str, Any]
 
 def case_data(fields: Fields, tagged: Callable[[str, str], str] = Tagged) -> Data:
     shape.check_size(fields)
-    return _Writer(fields, tagged).case()
+    return _Collector(fields, tagged).case()
 
 
 def figures_by_finding(fields: Fields) -> Data:
     """Each finding's own figures, or else those of its group."""
-    writer = _Writer(fields)
-    found = {key: writer.figures(key) for key in fields.listed("findings")}
+    collector = _Collector(fields)
+    found = {key: collector.figures(key) for key in fields.listed("findings")}
     for key in fields.listed("together"):
         for member in fields.listed(f"{key}.members"):
             if found.get(finding := fields[f"{member}.finding"]) == {}:
-                found[finding] = writer.overlap(key)
+                found[finding] = collector.overlap(key)
     return found
 
 
@@ -66,7 +66,7 @@ def _filled(data: Data) -> Data:
     return {key: value for key, value in data.items() if value}
 
 
-class _Writer:
+class _Collector:
     def __init__(self, fields: Fields, tagged: Callable[[str, str], str] = Tagged) -> None:
         self.fields, self.tagged = fields, tagged
 

@@ -13,7 +13,7 @@ from deciban.core.errors import DecibanError
 from deciban.core.names import find_name
 from deciban.web.case_form import actions, shape
 from deciban.web.case_form.collecting import figures_by_finding
-from deciban.web.case_form.opening import read_form
+from deciban.web.case_form.filling import read_form
 from deciban.web.fields import Fields
 
 _TEXTS = ("study", "study.turned")

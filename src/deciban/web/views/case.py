@@ -14,7 +14,7 @@ from deciban.evidence.written import case_text
 from deciban.report import Document, Note
 from deciban.web.case_form import actions, file_text, joining, origins, shape
 from deciban.web.case_form.collecting import case_data, weigh_form
-from deciban.web.case_form.opening import read_form
+from deciban.web.case_form.filling import read_form
 from deciban.web.controls import (
     Button,
     Choice,

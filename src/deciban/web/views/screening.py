@@ -11,7 +11,7 @@ from deciban.core.errors import DecibanError
 from deciban.core.notation import parse_chance
 from deciban.evidence.written import case_text
 from deciban.report import Result
-from deciban.web.case_form.opening import read_form
+from deciban.web.case_form.filling import read_form
 from deciban.web.controls import (
     Button,
     Fold,

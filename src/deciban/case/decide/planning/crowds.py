@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from deciban.case.decide.planning.lattice import Indices, Lattice
+from deciban.case.decide.planning.result_lattice import Indices, Lattice
 from deciban.core.scale import Floats
 
 MOST_AT_ONCE = 100_000

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.decide.planning.lattice import Indices, Lattice, Moves
+from deciban.case.decide.planning.bundles import Trial
+from deciban.case.decide.planning.result_lattice import Indices, Lattice, Moves
 from deciban.case.decide.planning.shortlist import can_copy, lattice_of, most_states
 from deciban.case.decide.planning.strategy import Strategy
-from deciban.case.decide.planning.trials import Trial
 from deciban.case.inputs import PATHWAY
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item

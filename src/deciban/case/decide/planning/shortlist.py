@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import chain, cycle, islice
 
-from deciban.case.decide.planning.lattice import Lattice
-from deciban.case.decide.planning.trials import Trial, banded, bundles
-from deciban.case.decide.ranking import rank_tests
+from deciban.case.decide.candidates import rank_tests
+from deciban.case.decide.planning.bundles import Trial, banded, bundles
+from deciban.case.decide.planning.result_lattice import Lattice
 from deciban.case.dependence.shared import Shared
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.items import Item

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from deciban.case.decide.planning.lattice import Lattice, Moves
+from deciban.case.decide.planning.result_lattice import Lattice, Moves
 from deciban.core.scale import Floats
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from deciban.case.decide.decisions import MOST_NEWTON_STEPS, mix_of_rest, prior_for
 from deciban.case.decide.planning.crowds import first_moves
-from deciban.case.decide.planning.lattice import Choice, Lattice
+from deciban.case.decide.planning.result_lattice import FirstStep, Lattice
 from deciban.case.decide.planning.shortlist import search, stands_alone
 from deciban.case.decide.planning.steps import Step, tree
 from deciban.case.model.balance import CaseBalance
@@ -32,7 +32,7 @@ class Strategy:
         return f"<Strategy: first {self.test or self.action!r}, loss {self.expected_loss:.4g}>"
 
     @property
-    def first_step(self) -> Choice:
+    def first_step(self) -> FirstStep:
         return self.lattice.named(int(self.moves.choices[0]))
 
     @property
@@ -43,7 +43,7 @@ class Strategy:
     def action(self) -> str | None:
         return self.first_step.action
 
-    def first_steps(self, beliefs: Floats) -> list[Choice]:
+    def first_steps(self, beliefs: Floats) -> list[FirstStep]:
         """What would come first at each column of probabilities, with the same tests open."""
         return [*map(self.lattice.named, first_moves(self.lattice, beliefs).tolist())]
 

@@ -4,8 +4,8 @@ import heapq
 from collections.abc import Sequence
 from itertools import count, groupby
 
+from deciban.case.decide.planning.bundles import band_name
 from deciban.case.decide.planning.steps import Step
-from deciban.case.decide.planning.trials import band_name
 from deciban.case.model.balance import CaseBalance
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MOST_BARS = 15
 RANGES = (
     "Each input moves alone: over its 95% interval if it has one, and otherwise from half to "
-    "double (for a chance, in its odds)."
+    "double (for a chance, in its odds). A distribution's centre moves by half its deviation."
 )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from deciban.case.decide.advice import Advice
+from deciban.case.decide.candidates import OpenTest
 from deciban.case.decide.decisions import (
     best_between,
     decisive_findings,
@@ -12,7 +12,7 @@ from deciban.case.decide.decisions import (
     expected_losses,
     flips,
 )
-from deciban.case.decide.ranking import OpenTest
+from deciban.case.decide.recommendation import Advice
 from deciban.case.describe import answer, independence, pictures
 from deciban.case.describe.deciding import decision, strategy
 from deciban.case.describe.deciding.measure import Measure

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from deciban.case.decide.programme import Programme
-from deciban.case.dependence.pairs import positive_rate
-from deciban.case.describe import answer, frequencies, independence, intervals
+from deciban.case.dependence.covariance import positive_rate
+from deciban.case.describe import answer, doubt, frequencies, independence
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability, probability_to_db
@@ -73,7 +73,7 @@ def _sentence(screening: Programme, name: str) -> str:
     screened = f"Of {fmt.count(screening.population)} screened,"
     if ppv is None:
         return f"{screened} no one tests positive."
-    span = intervals.in_words(screening.ppv_range, fmt.percent_of_db)
+    span = doubt.in_words(screening.ppv_range, fmt.percent_of_db)
     remark = span and f" (95% interval: {span})"
     stages = " at every stage" if len(screening.stages) > 1 else ""
     return (

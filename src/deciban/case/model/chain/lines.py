@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.model.chain.source import Chain
+from deciban.case.model.chain.linked import Chain
 from deciban.case.model.items import Item, Seen
 from deciban.case.model.sources import EvidenceSource
-from deciban.case.network.batch import Batch
 from deciban.case.network.graph import Factor, Node, Scope, ancestry
 from deciban.case.network.ordering import Tangled
+from deciban.case.network.variants import Variants
 from deciban.core.arrays import Floats, Integers
 from deciban.core.scale import log
 
@@ -57,7 +57,7 @@ class ChainLines:
         lines = step(above, so_far), summed, step(others, so_far[-1:]), others
         return dict(zip(self.links, map(ChainLine, *lines), strict=True))
 
-    def _batch(self, places: Sequence[int], starts: Integers) -> Batch:
+    def _batch(self, places: Sequence[int], starts: Integers) -> Variants:
         """For the links at these places, which share a scope. `starts` numbers the findings."""
         links, count = [self.links[at] for at in places], len(self.links)
         logs = np.array([link.log_likelihood(self.seen) for link in links])
@@ -73,7 +73,7 @@ class ChainLines:
             _runs(0, 2 * size + 1, 2 * count + findings, 2 * count + starts[-1]),
         ]
         table = np.vstack([so_far, so_far[:-1] + later, alone]).T
-        batch = Batch(table, *map(np.concatenate, zip(*runs, strict=True)))
+        batch = Variants(table, *map(np.concatenate, zip(*runs, strict=True)))
         return batch.without_runs() if count < MANY_LINES else batch
 
     @cached_property

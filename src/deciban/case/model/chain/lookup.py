@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from deciban.case.model.chain.source import Chain
+from deciban.case.model.chain.linked import Chain
 from deciban.case.model.compiled import Compiled, variants
 from deciban.case.model.items import Seen, from_best
 from deciban.case.model.sources import EvidenceSource
+from deciban.case.network.elimination import Elimination
 from deciban.case.network.graph import Factor
 from deciban.case.network.ordering import Tangled
-from deciban.case.network.plan import Plan
 from deciban.case.network.shortcut import Shortcut
 from deciban.core.scale import Floats
 
@@ -67,7 +67,7 @@ class CompiledChain(Compiled):
             self._choices[name] = {each: (slot, (first + at) * stride) for at, each in results}
         return True
 
-    def _plan(self, varying: Sequence[EvidenceSource]) -> tuple[Plan, float]:
+    def _plan(self, varying: Sequence[EvidenceSource]) -> tuple[Elimination, float]:
         """With the case's other results folded in, and the log of what they were scaled by."""
         inference, skipped = self._inference, set(varying)
         fixed = [k for k in self._links if k not in skipped and k.observed(self._seen)]
@@ -77,7 +77,9 @@ class CompiledChain(Compiled):
             logs = link.log_likelihood(self._seen)
             factors.append(Factor(scope, from_best(logs).reshape(self._shape(link))))
             offset += logs.max()
-        return Plan(factors, scopes[len(fixed) :], inference.sizes, (inference.question,)), offset
+        return Elimination(
+            factors, scopes[len(fixed) :], inference.sizes, (inference.question,)
+        ), offset
 
     def _choose(self, link: EvidenceSource, table: Floats) -> Floats:
         """The first variant is the one that holds when no result is given."""

@@ -10,8 +10,8 @@ from unicodedata import normalize
 
 import numpy as np
 
+from deciban.case.network.elimination import Elimination
 from deciban.case.network.graph import MAX_WRITTEN_CELLS, Node, parents_first
-from deciban.case.network.plan import Plan
 from deciban.core.errors import DecibanError
 from deciban.core.scale import Floats
 from deciban.report.figures.layers import depths
@@ -68,7 +68,7 @@ def _whole(node: Node) -> Floats:
     if math.prod(map(sizes.__getitem__, family)) > MAX_WRITTEN_CELLS // 4:
         what = f"as a table its causes are over the limit of {MAX_WRITTEN_CELLS // 4:,} chances"
         raise DecibanError(what, hint="gather some of them into an event", field=node.name)
-    return Plan(node.factors, [], sizes, family).run([])[0][..., 0]
+    return Elimination(node.factors, [], sizes, family).run([])[0][..., 0]
 
 
 def _identifiers(names: Iterable[str], any_script: bool) -> list[str]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from deciban.case.model.items import Item, Seen
 from deciban.case.model.sources import Columns, EvidenceSource
-from deciban.case.network.batch import Batch
 from deciban.case.network.graph import Factor, Scope
 from deciban.case.network.inference import Inference
+from deciban.case.network.variants import Variants
 from deciban.core.scale import Floats
 
 
@@ -38,7 +38,7 @@ class Chain(EvidenceSource):
         return found
 
     def log_likelihood(self, seen: Seen) -> Floats:
-        inputs = {scope: Batch(logs[:, None]) for scope, logs in self.likelihoods(seen).items()}
+        inputs = {scope: Variants(logs[:, None]) for scope, logs in self.likelihoods(seen).items()}
         logs: Floats = self.inference.weigh(inputs)[0]
         return logs
 
@@ -62,13 +62,13 @@ class Chain(EvidenceSource):
         return self.inference.joint(self.likelihoods(seen), added, tuple(results.values()))
 
     def lines(self, columns: Columns, rows: int) -> Floats:
-        inputs: dict[Scope, Batch] = {}
+        inputs: dict[Scope, Variants] = {}
         for link in self._by_name:
             if any(item.observation or item.name in columns for item in link.members):
                 table, codes = link.distinct_lines(columns, rows)
-                batch = Batch(table.T, codes.astype(np.intp))
+                batch = Variants(table.T, codes.astype(np.intp))
                 if link.scope in inputs:
-                    batch = Batch(inputs[link.scope].spread() + batch.spread())
+                    batch = Variants(inputs[link.scope].spread() + batch.spread())
                 inputs[link.scope] = batch
         logs = self.inference.weigh(inputs)
         return np.broadcast_to(logs, (rows, logs.shape[1]))

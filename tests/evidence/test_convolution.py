@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import special, stats
 
+from deciban.evidence.convolution import sum_of, tails
 from deciban.evidence.draws import QUANTILES, log_share
-from deciban.evidence.sums import sum_of, tails
 
 DB = 10 / np.log(10)
 

@@ -1,9 +1,9 @@
 """What to do now, and what to find out next."""
 
+from deciban.case.decide.candidates import rank_tests
 from deciban.case.decide.conclusions import best_strategy
 from deciban.case.decide.decisions import best_action
 from deciban.case.decide.planning.strategy import Strategy
-from deciban.case.decide.ranking import rank_tests
 from deciban.case.model.balance import CaseBalance
 from deciban.core.scale import DB_PER_NAT
 from deciban.ledger.balance import odds_db

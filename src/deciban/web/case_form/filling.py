@@ -33,13 +33,13 @@ def read_form(text: str, name: str | None = None, prefix: str = "") -> Fields:
             what = f"the case is over this page's limit of {limits.MAX_CASE_BYTES // 2**10} kB"
             raise DecibanError(what, hint=limits.TOO_LARGE_HINT)
         data, problems = parse_text(text)
-        reader = _Reader(prefix)
-        attempt(reader.case, Field(data, "", None, problems))
+        filler = _Filler(prefix)
+        attempt(filler.case, Field(data, "", None, problems))
         if problems:
             parse_case(text)  # It explains a file's mistakes best, and finds all of them.
             raise DecibanError.of(problems)
-        shape.check_size(reader.fields)
-        return reader.fields
+        shape.check_size(filler.fields)
+        return filler.fields
 
 
 def _text(field: Field | None) -> str:
@@ -67,7 +67,7 @@ def _items(field: Field | None) -> list[Field]:
     return [] if field is None or field.is_blank else field.items("[first, second]")
 
 
-class _Reader:
+class _Filler:
     def __init__(self, prefix: str) -> None:
         self.fields = Fields(shape.FIXED_NAMES)
         self._prefix, self._numbers = prefix, count()

@@ -9,7 +9,7 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.model.uncertainty import Range
 from deciban.core import formatting as fmt
 from deciban.core.scale import db_to_probability
-from deciban.ledger.tables import hypothesis_table, ledger_table
+from deciban.ledger.tabulation import hypothesis_table, ledger_table
 from deciban.report import Block, Note, Table
 
 MOST_SHARES_SHOWN = 8

@@ -6,14 +6,14 @@ from functools import lru_cache
 import numpy as np
 
 from deciban.case.model.balance import CaseBalance
-from deciban.case.model.chain.source import Chain
+from deciban.case.model.chain.linked import Chain
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.items import Item
 from deciban.case.model.prior import Prior
 from deciban.case.model.sources import Column, EvidenceSource, patterns
 from deciban.case.rows.weighed import Weighed
 from deciban.core.arrays import Floats, Integers
-from deciban.evidence.kinds.curve import Curve
+from deciban.evidence.kinds.curve import WeightCurve
 from deciban.evidence.likelihoods import Observation
 
 MOST_VALUES = 200
@@ -92,7 +92,7 @@ def _thinned(item: Item, column: Column, most: int) -> Column:
         return column
     values = np.array([seen[0][0] for seen in observations[:count]])
     edges = np.linspace(0, count, most // 4).astype(np.intp)
-    if isinstance(curve := item.evidence, Curve):
+    if isinstance(curve := item.evidence, WeightCurve):
         # Stretches are shortest where the curve's interval changes fastest.
         weight, *ends = curve.points.nats
         reach = [np.interp(values, curve.points.values, end - weight) for end in ends]

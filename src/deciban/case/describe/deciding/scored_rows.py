@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from deciban.case.decide.people import whole_people
+from deciban.case.decide.rounding import whole_people
 from deciban.case.describe.deciding.strategy import why_unknown
 from deciban.case.model.balance import CaseBalance
 from deciban.case.rows.scorer import CaseScorer

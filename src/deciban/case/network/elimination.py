@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from deciban.case.network.batch import Batch, distinct, paired
 from deciban.case.network.contraction import Contraction
 from deciban.case.network.graph import Factor, Scope
 from deciban.case.network.ordering import COPYING, LONG, MAX_WORK, Schedule, Tangled, best_schedule
+from deciban.case.network.variants import Variants, distinct, paired
 from deciban.core.arrays import Floats, Integers
 from deciban.core.scale import log
 
@@ -20,7 +20,7 @@ WITH_RUNS = 16
 """Times as many cells, where cases come in runs: few steps then hold a table for every case."""
 
 
-class Step(NamedTuple):
+class Product(NamedTuple):
     made: int
     first: int
     second: int
@@ -30,7 +30,7 @@ class Step(NamedTuple):
 Kernel = Callable[[Contraction, Floats, Floats], Floats]
 
 
-class Plan:
+class Elimination:
     """The product of `factors` and `inputs`, summed over all but `keep`.
 
     With `margins` it gives the same sum once for each of those scopes, keeping that too.
@@ -66,7 +66,7 @@ class Plan:
         """Take the steps that no input touches, and keep the others."""
         known = {at: _Constant.of_logs(logs[..., None]) for at, logs in enumerate(tables)}
         scopes, needed = schedule.scopes, set(self.outputs)
-        self.steps: list[Step] = []
+        self.steps: list[Product] = []
         last_use = {at: step for step, merge in enumerate(schedule.merges) for at in merge[:2]}
         for step, (first, second, scope) in enumerate(schedule.merges):
             made = self.inputs.stop + step
@@ -74,7 +74,7 @@ class Plan:
             if first in known and second in known:
                 known[made] = known[first].times(known[second], contraction)
             else:
-                self.steps.append(Step(made, first, second, contraction))
+                self.steps.append(Product(made, first, second, contraction))
                 needed |= {first, second}
             for at in {first, second} - needed:
                 if last_use[at] == step:
@@ -87,7 +87,7 @@ class Plan:
         self._last_use |= dict.fromkeys(self.outputs, -1)
         self.largest = max((math.prod(step.contraction.shape) for step in self.steps), default=1)
 
-    def check_work(self, inputs: Sequence[Batch]) -> None:
+    def check_work(self, inputs: Sequence[Variants]) -> None:
         """Refuse cases that each vary about one input, such as a ledger's, if they are too dear."""
         variants = {at: each.table.shape[-1] for at, each in zip(self.inputs, inputs, strict=True)}
         work = 0
@@ -98,7 +98,7 @@ class Plan:
                 limit = f"{MAX_WORK:,} multiplications for all the lines of a ledger"
                 raise Tangled.among(contraction.variables, limit)
 
-    def run(self, inputs: Sequence[Batch]) -> list[Floats]:
+    def run(self, inputs: Sequence[Variants]) -> list[Floats]:
         """From logs to logs. Each output has an axis for each kept variable, then the batch."""
         room = BATCH_CELLS * (WITH_RUNS if inputs and inputs[0].ends is not None else 1)
         step, offset, scaled = max(1, room // self.largest), np.zeros(1), []
@@ -118,7 +118,7 @@ class Plan:
             for *pieces, axes in zip(*parts, self._axes, strict=True)
         ]
 
-    def _exactly(self, inputs: Sequence[Batch]) -> list[Floats]:
+    def _exactly(self, inputs: Sequence[Variants]) -> list[Floats]:
         """In plain chances where that is safe, and otherwise in logs."""
         chances = [each.holding(np.exp(each.table)) for each in inputs]
         found = [*map(log, self._evaluate(self.constants, chances, Contraction.of_chances))]
@@ -135,9 +135,9 @@ class Plan:
         return self._evaluate(logs, inputs, Contraction.of_logs)
 
     def _evaluate(
-        self, constants: Mapping[int, Floats], inputs: Sequence[Batch], kernel: Kernel
+        self, constants: Mapping[int, Floats], inputs: Sequence[Variants], kernel: Kernel
     ) -> list[Floats]:
-        values = {at: Batch(table) for at, table in constants.items()}
+        values = {at: Variants(table) for at, table in constants.items()}
         values.update(zip(self.inputs, inputs, strict=True))
         for made, first, second, contraction in self.steps:
             values[made] = _product(values[first], values[second], contraction, kernel)
@@ -174,11 +174,11 @@ def floor_of(logs: Floats) -> float:
     return float(logs.min(where=logs > -np.inf, initial=0))
 
 
-def _cases(inputs: Sequence[Batch]) -> int:
+def _cases(inputs: Sequence[Variants]) -> int:
     return max((each.cases for each in inputs), default=1)
 
 
-def _product(a: Batch, b: Batch, contraction: Contraction, kernel: Kernel) -> Batch:
+def _product(a: Variants, b: Variants, contraction: Contraction, kernel: Kernel) -> Variants:
     first, second, cases = paired(a, b, contraction.work)
     return cases.holding(kernel(contraction, first, second))
 

@@ -6,9 +6,9 @@ from functools import partial
 from deciban.core.notation import parse_chance, parse_ratio, parse_weight
 from deciban.evidence.cursor import Field, read_each
 from deciban.evidence.declaration import FindingKind, Key, of_values
+from deciban.evidence.given_ratios import Stated
 from deciban.evidence.likelihoods import Evidence, tabulated
 from deciban.evidence.proportions import Proportions
-from deciban.evidence.weights import Stated
 
 _LIKELIHOOD = Key(
     "likelihood",

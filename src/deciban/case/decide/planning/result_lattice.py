@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from deciban.case.decide.planning.bundles import Bundle
 from deciban.case.decide.planning.induction import induct
-from deciban.case.decide.planning.trials import Bundle
 from deciban.case.model.aim import Losses
 from deciban.core.scale import Floats
 
@@ -33,8 +33,8 @@ class Moves(NamedTuple):
     """The number of a trial, or the complement (~) of the number of an action."""
 
 
-class Choice(NamedTuple):
-    """One or the other."""
+class FirstStep(NamedTuple):
+    """A test to do, or else an action."""
 
     test: str | None
     action: str | None
@@ -64,10 +64,10 @@ class Lattice:
     def size(self) -> int:
         return math.prod(self.shape)
 
-    def named(self, choice: int) -> Choice:
+    def named(self, choice: int) -> FirstStep:
         if choice < 0:
-            return Choice(None, self.losses.actions[~choice])
-        return Choice(self.trials[choice].item.name, None)
+            return FirstStep(None, self.losses.actions[~choice])
+        return FirstStep(self.trials[choice].item.name, None)
 
     def done(self, states: Indices) -> NDArray[np.bool_]:
         """For each state, which trials have been done."""

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from deciban.case.decide.planning.crowds import first_moves
-from deciban.case.decide.planning.lattice import Choice, Lattice
+from deciban.case.decide.planning.result_lattice import FirstStep, Lattice
 from deciban.case.decide.planning.shortlist import search
 from deciban.case.decide.planning.strategy import is_exhaustive, split_open
 from deciban.case.model.balance import CaseBalance
@@ -25,8 +25,8 @@ class Steps:
         self._lattices: dict[Hashable, tuple[Lattice, bool]] = {}
         self._kept = 0
         actions = model.losses.actions if model.losses else ()
-        self.choices = [Choice(name, None) for name in model.items]
-        self.choices += [Choice(None, action) for action in reversed(actions)]
+        self.choices = [FirstStep(name, None) for name in model.items]
+        self.choices += [FirstStep(None, action) for action in reversed(actions)]
         """Every test, then every action from the last, so that ~action finds its own."""
         self._numbers = {name: at for at, name in enumerate(model.items)}
         self.inexact_rows = 0

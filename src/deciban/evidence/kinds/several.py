@@ -7,9 +7,9 @@ from deciban.core.notation import parse_expected_count, parse_ratio
 from deciban.core.notation.shares import parse_share
 from deciban.evidence.cursor import Field, every, read_each
 from deciban.evidence.declaration import FindingKind, Key
+from deciban.evidence.given_ratios import RatioPair, Ratios
 from deciban.evidence.likelihoods import Evidence, counted, tabulated
 from deciban.evidence.proportions import Proportions
-from deciban.evidence.weights import RatioPair, Ratios
 
 MAX_OUTCOMES = 10_000
 

@@ -8,9 +8,9 @@ import numpy as np
 from deciban.case.model.chain.lines import ChainLines
 from deciban.case.model.items import joint_name
 from deciban.case.model.sources import EvidenceSource
-from deciban.case.network.batch import Batch
+from deciban.case.network.elimination import Elimination
 from deciban.case.network.graph import Factor, Scope
-from deciban.case.network.plan import Plan
+from deciban.case.network.variants import Variants
 from deciban.core.scale import Floats, log
 from deciban.evidence.draws import DRAWS, Draws, Effect, as_draws
 
@@ -50,7 +50,7 @@ class _Drawing:
         self.scopes, self.tables = sorted(self.seen), chain.uncertain_tables
         exact = [factor for _, factor in inference.factors(self.scopes) if not factor.uncertain]
         inputs = [*self.scopes, *(factor.scope for _, factor in self.tables)]
-        self.plan = Plan(exact, inputs, inference.sizes, (inference.question,))
+        self.plan = Elimination(exact, inputs, inference.sizes, (inference.question,))
         cells = sum(each.size for each in self.seen.values())
         cells += sum(factor.logs.size for _, factor in self.tables)
         drawn = max(cells, 2 * len(chain.links), 4 * inference.sizes[inference.question])
@@ -64,14 +64,16 @@ class _Drawing:
 
     def finish(self) -> ChainDraws:
         tables = [
-            Batch(self._drawn(node.name, factor.scope, factor.logs.ravel(), effects, is_table=True))
+            Variants(
+                self._drawn(node.name, factor.scope, factor.logs.ravel(), effects, is_table=True)
+            )
             for node, factor in self.tables
             for effects in [_row_effects(factor, Draws(factor.scope[-1], self.count))]
         ]
         summed = {scope: np.zeros((len(logs), 1)) for scope, logs in self.seen.items()}
 
         def run() -> Floats:
-            return self.plan.run([*map(Batch, map(summed.__getitem__, self.scopes)), *tables])[0]
+            return self.plan.run([*map(Variants, map(summed.__getitem__, self.scopes)), *tables])[0]
 
         links, lines = self.chain.links, {}
         cost = len(links) * (self.plan.work + 50 * len(self.plan.steps)) * self.count
