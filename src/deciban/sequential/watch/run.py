@@ -15,7 +15,6 @@ from msgspec.structs import replace
 from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError
 from deciban.core.files import PathLike, refuse_overwrite
-from deciban.core.hashing import Keys
 from deciban.core.scale import Floats
 from deciban.sequential.monitor.standing import Standing
 from deciban.sequential.monitor.tracker import Tracker
@@ -26,7 +25,7 @@ from deciban.sequential.watch.headings import ColumnRoles
 from deciban.sequential.watch.intake import Intake, Lot
 from deciban.sequential.watch.order import Ordered, RowOrder, in_order, missing_days
 from deciban.sequential.watch.periods import first_period, in_periods, summed
-from deciban.sequential.watch.repeats import has_lasting_ids, once_each
+from deciban.sequential.watch.repeats import SeenIds, has_lasting_ids, once_each
 from deciban.sequential.watch.running_totals import RunningTotals
 from deciban.sequential.watch.sides import Sides
 from deciban.sequential.watch.state import (
@@ -59,7 +58,7 @@ class Pass:
         self.sides = Sides.starting(self.family, control)
         self.parts: list[Instalment] = []
         self.last_line: list[float] | None = None
-        self.ids: Keys = np.zeros(0, "<u8")
+        self.ids = SeenIds()
         self.notes: list[str] = []
         self.warnings: list[str] = []
         self.repeats = 0
@@ -73,7 +72,7 @@ class Pass:
         asked, before = self.counting, saved.counting or Counting(is_as_written=True)
         self.monitor.resume(saved.monitor)
         self.parts, self.last_line = saved.parts, saved.last_line
-        self.ids, self.sides = np.frombuffer(saved.ids, "<u8"), Sides(self.family, saved.labels)
+        self.ids, self.sides = SeenIds(saved.ids), Sides(self.family, saved.labels)
         self.headings = self.headings.over(saved.columns)
         is_running = asked.over(before).running_totals
         # While each arm has one row, its running total is its own count.
@@ -174,7 +173,7 @@ class Pass:
         if not self.headings.id and not (
             append and (has_lasting_ids(self.intake) or not self.intake.id)
         ):
-            self.ids = self.ids[:0]
+            self.ids = SeenIds()
         self.last_line = None
         self.counted = Counted(self.parts, source, self.intake.table.name, append)
 
@@ -190,7 +189,7 @@ class Pass:
         records = self._records(lot) if self.path else np.zeros((0, 0))
         first = self.counted.skip(records)
         if first and lot.ids is not None and not self.headings.id and not self.counted.append:
-            self.ids = np.union1d(self.ids, lot.ids[:first])
+            self.ids.add(lot.ids[:first][~self.ids.repeated(lot.ids[:first])])
         if not (lot := lot.pick(slice(first, None))).rows.size:
             return False
         if self.path:
@@ -202,7 +201,9 @@ class Pass:
             )
             self.counted.add(records[first:], lot.rows, period, dates, may_overlap=is_told)
         given = lot.rows.size
-        lot, self.ids = once_each(self.intake, lot, self.ids, self.counting.repeats)
+        lot = once_each(self.intake, lot, self.ids, self.counting.repeats)
+        if lot.ids is not None and self.counting.repeats != "all":
+            self.ids.add(lot.ids)
         self.repeats += given - lot.rows.size
         rows = self.totals.own(lot.rows, blame := self.intake.blame(lot))
         if must_be_summed:
@@ -218,7 +219,7 @@ class Pass:
         record = self._records(line)
         if self.counted.skip(record):
             return
-        if not once_each(self.intake, line, self.ids, self.counting.repeats)[0].rows.size:
+        if not once_each(self.intake, line, self.ids, self.counting.repeats).rows.size:
             self.repeats += 1
         else:
             copy(self.totals).own(line.rows, self.intake.blame(line))
@@ -233,7 +234,7 @@ class Pass:
             self.monitor.take(self.totals.own(rows, blame_position))
             if roles.id:
                 halves = np.concatenate(list(cells)).astype("<u4")
-                self.ids = np.sort(np.append(self.ids, halves.view("<u8")))
+                self.ids.add(halves.view("<u8"))
 
     def _keep_last_line(self, parts: list[Instalment], source: str) -> None:
         """Count it for good."""
@@ -273,7 +274,7 @@ class Pass:
                 parts=self.counted.recorded(),
                 last_line=self.last_line,
                 monitor=self.monitor.snapshot(),
-                ids=self.ids.tobytes(),
+                ids=self.ids.stored(),
                 checksum="",
                 counting=counting,
             )
