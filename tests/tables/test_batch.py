@@ -1,10 +1,15 @@
+import datetime as dt
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
-from deciban.tables import open_table
+from deciban.core.errors import DecibanError
+from deciban.tables import Batch, open_table
+from deciban.tables.cells import cell_text
+from deciban.tables.columns import as_text
 
 
 @pytest.mark.parametrize(
@@ -25,3 +30,24 @@ def test_only_ordered_categories_have_an_order():
         assert open_table({"x": values}).order("x") == levels
     for values in cells, pd.Series(cells, dtype="category"), pa.array(cells):
         assert open_table({"x": values}).order("x") is None
+
+
+def test_counts_are_read_in_the_way_that_makes_them_whole():
+    data = b"day\tn\nMon\t989\nTue\t1,049\n"
+    assert open_table(data).read().counts("n").tolist() == [989, 1049]
+    for doubtful, read in [(data, Batch.numbers), (data.replace(b"049", b"000"), Batch.counts)]:
+        with pytest.raises(DecibanError, match="could be"):
+            read(open_table(doubtful).read(), "n")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0.1, -0.0, 3.0, 123456.789, None],
+        [1e-7, 2.5, 1e17],
+        [dt.datetime(2024, 1, 31), dt.datetime(2024, 1, 31, 9, 0, 0, 1500), None],
+        [7, -12, None],
+    ],
+)
+def test_a_column_is_spelt_as_its_cells_are(values):
+    assert as_text(pl.Series(values)).to_list() == [cell_text(value) for value in values]

@@ -44,6 +44,11 @@ class Batch:
             raise self.error(rows[0], name, what, "give the number itself")
         return values
 
+    def counts(self, column: str) -> Floats:
+        """As `exact_numbers`, for whole numbers, among which 1,049 is over a thousand."""
+        self._readers[self._readers.find(column)].is_whole = True
+        return self.exact_numbers(column)
+
     def limits(self, column: str) -> Integers:
         """−1 for a value such as `<0.1`, +1 for one such as `>1000`, and 0 for all others."""
         cells = self._column(column)

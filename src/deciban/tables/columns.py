@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from deciban.core.arrays import Flags, Floats, Integers
 from deciban.core.hashing import text_keys
 from deciban.tables.cells import cell_text, is_missing, level_text, number_cell
-from deciban.tables.hashing import GOLDEN_MULTIPLIER, PROBED_ROWS, factorize
+from deciban.tables.factorizing import GOLDEN_MULTIPLIER, PROBED_ROWS, factorize
 
 Kind: TypeAlias = Literal["number", "date", "category"]
 Column: TypeAlias = Any
@@ -128,8 +128,16 @@ def holds_objects(column: Column) -> bool:
 
 
 def as_text(column: Column) -> pl.Series:
+    """Each value as `cell_text` gives it."""
     series = as_series(column)
-    return series if series.dtype == pl.String else _text_of(*distinct(series))
+    if isinstance(dtype := series.dtype, pl.String) or dtype.is_integer():
+        return series.cast(pl.String)
+    if dtype == pl.Float64 and (series.abs().is_between(1e-4, 1e15) | (series == 0)).all():
+        return series.cast(pl.String).str.strip_suffix(".0").replace("-0", "0")
+    if isinstance(dtype, pl.Datetime) and dtype.time_zone is None:
+        moments = series.dt.to_string("%Y-%m-%d %H:%M:%S%.6f")
+        return moments.str.strip_suffix(".000000").str.strip_suffix(" 00:00:00")
+    return _text_of(*distinct(series))
 
 
 def number_text(column: Column) -> tuple[pl.Series, float]:
@@ -177,13 +185,10 @@ def categories(column: Column) -> Categories:
 
 def digests(column: Column) -> NDArray[np.uint64]:
     """A hash of each cell's level, or 0 where it is missing."""
-    series = as_series(column)
-    if series.dtype.is_float() and (series.abs() < 1e16).all() and (series % 1 == 0).all():
-        series = series.cast(pl.Int64)
-    text = series.cast(pl.String) if series.dtype.is_integer() else as_text(series)
-    if text.str.contains(r"[^!-~]|\.0+$|^$").any():
+    text = as_text(column)
+    if text.str.contains(r"[^ -~]|^ | $").any():
         text = _text_of(*categories(text))
-    text = text.fill_null("")
+    text = text.str.replace(r"^(-?[0-9]+)\.0+$", "$1").fill_null("")  # as `level_text` does
     return text_keys(text.str.join("").cast(pl.Binary).item(), text.str.len_bytes().to_numpy())
 
 
@@ -226,6 +231,8 @@ def _encode_numpy(column: NDArray[Any]) -> tuple[list[Any], Integers]:
         return _encode_objects(column)
     if column.dtype.kind == "b":
         return _occurring([False, True], column.astype(np.intp))
+    if column.dtype.kind in "iu" and len(column) and 0 <= column.min() <= column.max() < _FEW_ROWS:
+        return _occurring(list(range(_FEW_ROWS)), column.astype(np.intp, copy=False))
     if column.dtype.kind == "U" and len(column) > _FEW_ROWS:
         return _encode_polars(pl.Series(column))
     if column.dtype.kind in "iu" and column.itemsize < 8:
@@ -259,7 +266,7 @@ def _hashable(value: object) -> object:
 
 
 def _encode_polars(series: pl.Series) -> tuple[list[Any], Integers]:
-    if series.dtype == pl.Float32:
+    if series.dtype == pl.Float32 or (series.dtype == pl.Int64 and not series.has_nulls()):
         return _encode_numpy(series.to_numpy())
     if len(series) <= _FEW_ROWS or series.dtype.is_nested() or series.dtype in (pl.Object, pl.Null):
         return [_hashable(value) for value in series.to_list()], np.arange(len(series))

@@ -1,6 +1,7 @@
 import pytest
 
 from deciban import analyse_study, open_table
+from deciban.tables.formats import text_files
 
 
 def column(table, name):
@@ -45,3 +46,10 @@ def test_two_levels_of_labels():
 def test_missing_values_stay_missing(lines):
     written = [line.partition(",")[0] or None for line in lines.split("|")[1:]]
     assert column(opened(lines), "x") == written
+
+
+def test_a_long_outline_is_filled_across_its_chunks(monkeypatch):
+    monkeypatch.setattr(text_files, "HELD_BYTES", 0)
+    monkeypatch.setattr(text_files, "CHUNK_BYTES", 20_000)
+    table = opened("site,ill|" + "".join(f"s{at},yes|,no|,unsure|" for at in range(4000)))
+    assert column(table, "site") == [f"s{at // 3}" for at in range(12_000)]

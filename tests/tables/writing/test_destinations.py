@@ -208,3 +208,10 @@ def test_a_limit_on_the_size_of_files_gives_a_message(suffix, tmp_path):
         finally:
             resource.setrlimit(resource.RLIMIT_FSIZE, before)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_table_too_long_for_a_sheet_is_refused_before_it_is_scored(tmp_path, monkeypatch):
+    monkeypatch.setattr(sheets, "SHEET_ROWS", 10)
+    parts = (pytest.fail("a row was scored") for _ in range(1))
+    with pytest.raises(DecibanError, match="a sheet holds at most"):
+        write_extended(tmp_path / "t.xlsx", open_table(b"x\n" + b"1\n" * 11), ["y"], parts)

@@ -4,22 +4,20 @@ import codecs
 
 from deciban.core.errors import DecibanError
 from deciban.core.files import detect_encoding
+from deciban.tables.formats.signatures import refuse
 from deciban.tables.inputs import ENCODING
-
-BOM = codecs.BOM_UTF8
 
 
 class Decoder:
-    """A file's start decides its encoding or, if that is ASCII, the first lines that are not."""
+    """The detector sees a file's start or, if that is plain ASCII, the first lines that are not."""
 
     def __init__(self, given: str | None, head: bytes) -> None:
         self.encoding, self._is_given = given, given is not None
         self._has_strays = False
         self.notes: list[str] = []
-        if head.startswith(BOM):
-            self.encoding = "utf-8-sig"
-        elif not given and _has_wide_letters(head):
-            self._detect(head)
+        lines = head[: head.rfind(b"\n") + 1] or head  # or a letter might be cut in half
+        if not given and (not lines.isascii() or b"\0" in lines):
+            self._detect(lines)
         self.is_wide = b"\0" in "\n".encode(self.encoding or "ascii")
         """Whether a letter takes several bytes. Such a file is turned into UTF-8 beforehand."""
 
@@ -38,13 +36,17 @@ class Decoder:
         return text.replace("\n\ufeff", "\n").removeprefix("\ufeff").encode()  # as in joined files
 
     def _detect(self, data: bytes) -> str:
-        self.encoding = found = detect_encoding(data)
-        if codecs.lookup(found).name == "cp1252":
+        try:
+            found = codecs.lookup(detect_encoding(data)).name
+        except DecibanError:
+            refuse("binary data")
+        self.encoding = "utf-8" if found == "ascii" else found
+        if found == "cp1252":
             fix = "if letters look wrong, name another, such as " + ENCODING.mention("windows-1250")
             self.notes.append("Read the text as Windows-1252; " + fix + ".")
-        elif codecs.lookup(found).name != "utf-8":
+        elif found.startswith("utf-16"):
             self.notes.append(f"Read the text as {found.upper()}.")
-        return found
+        return self.encoding
 
     def _stray_byte(self, encoding: str, line: int) -> None:
         name = encoding.removesuffix("-sig")
@@ -55,9 +57,3 @@ class Decoder:
         if line and not self._has_strays:
             self._has_strays = True
             self.notes.append(f"Read bytes that are not {name} as “�”, first on line {line}.")
-
-
-def _has_wide_letters(head: bytes) -> bool:
-    """In UTF-16, Latin letters and line ends have a zero byte, but two zeros seldom meet."""
-    has_mark = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return has_mark or head.count(b"\0") > max(len(head) / 8, 20 * head.count(b"\0\0"))

@@ -1,9 +1,8 @@
 """Tables that Python already holds: dataframes, lazy queries, mappings and arrays."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
@@ -11,24 +10,18 @@ import polars as pl
 from deciban.core.errors import DecibanError
 from deciban.tables.cells import cell_text
 from deciban.tables.columns import Coded, Column, stated_kind
-from deciban.tables.formats.source import (
-    END_ROWS,
-    Chunk,
-    Source,
-    counted_from,
-    rows_per_chunk,
-)
+from deciban.tables.formats.source import Chunk, Source, Streamed, counted_from
+
+_Extend: TypeAlias = Callable[[Mapping[str, Any]], Any]
+_Parts: TypeAlias = Callable[[list[int], int], Iterable[Sequence[Column]]]
+"""Gives the columns at some positions, so many rows at a time."""
 
 
 class Frame(Source):
     """Columns in memory, fetched by position only when they are wanted."""
 
     def __init__(
-        self,
-        labels: Iterable[object],
-        rows: int,
-        fetch: Callable[[int], Column],
-        extend: Callable[[Mapping[str, Any]], Any],
+        self, labels: Iterable[object], rows: int, fetch: Callable[[int], Column], extend: _Extend
     ) -> None:
         super().__init__(None, [str(label) for label in labels])
         self.rows = self.estimated_rows = self._rows = rows
@@ -49,57 +42,43 @@ class Frame(Source):
         return not any(stated_kind(self._fetch(j)) for j in range(len(self.columns)))
 
 
-class Query(Source):
+class _Query(Streamed):
     """A query that is run again, for the wanted columns only, on every pass."""
 
-    @abstractmethod
-    def _parts(self, positions: list[int], rows: int) -> Iterable[Sequence[Column]]:
-        """These columns, so many rows at a time."""
-
-    def ends(self, columns: Sequence[str]) -> Chunk | None:
-        first = next(self._chunks(columns, 2 * END_ROWS + 1), None)
-        return first._replace(done=1.0) if first and first.rows <= 2 * END_ROWS else first
-
-    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        return self._chunks(columns, rows_per_chunk(len(columns)))
+    def __init__(self, names: Sequence[str], parts: _Parts, extend: _Extend) -> None:
+        super().__init__(None, names)
+        self._parts, self.extended = parts, extend
 
     def _chunks(self, columns: Sequence[str], size: int) -> Iterator[Chunk]:
         start, positions = 0, [self.columns.index(name) for name in columns] or [0]
         for part in self._parts(positions, size):
-            rows = len(part[0])
-            done = (start + rows) / self.rows if self.rows else 0.0
-            yield Chunk(
-                dict(zip(columns, part, strict=False)), rows, done, counted_from(None, start)
-            )
-            start += rows
+            cells = dict(zip(columns, part, strict=False))
+            yield Chunk(cells, len(part[0]), 0.0, counted_from(None, start))
+            start += len(part[0])
 
 
-class _LazyFrame(Query):
-    def __init__(self, query: pl.LazyFrame) -> None:
-        super().__init__(None, query.collect_schema().names())
-        self._query, self.extended = query, self._extend
+def _lazy_frame(query: pl.LazyFrame) -> _Query:
+    def parts(positions: list[int], rows: int) -> Iterable[Sequence[Column]]:
+        frames = query.select(pl.nth(positions)).collect_batches(chunk_size=rows)
+        return (frame.get_columns() for frame in frames)
 
-    def _parts(self, positions: list[int], rows: int) -> Iterable[Sequence[Column]]:
-        parts = self._query.select(pl.nth(positions)).collect_batches(chunk_size=rows)
-        return (part.get_columns() for part in parts)
+    def extend(added: Mapping[str, Any]) -> pl.LazyFrame:
+        return query.collect().hstack(pl.DataFrame(dict(added))).lazy()
 
-    def _extend(self, added: Mapping[str, Any]) -> pl.LazyFrame:
-        return self._query.collect().hstack(pl.DataFrame(dict(added))).lazy()
+    return _Query(query.collect_schema().names(), parts, extend)
 
 
-class _Relation(Query):
-    def __init__(self, relation: Any) -> None:
-        super().__init__(None, relation.columns)
-        self._relation, self.extended = relation, self._extend
-
-    def _parts(self, positions: list[int], rows: int) -> Iterable[Sequence[Column]]:
-        wanted = self._relation.project(", ".join(f"#{at + 1}" for at in positions))
+def _relation(relation: Any) -> _Query:
+    def parts(positions: list[int], rows: int) -> Iterable[Sequence[Column]]:
+        wanted = relation.project(", ".join(f"#{at + 1}" for at in positions))
         return (part.columns for part in wanted.to_arrow_reader(rows))
 
-    def _extend(self, added: Mapping[str, Any]) -> Any:
+    def extend(added: Mapping[str, Any]) -> Any:
         import duckdb
 
-        return duckdb.from_arrow(_arrow_with(self._relation.to_arrow_table(), added))
+        return duckdb.from_arrow(_arrow_with(relation.to_arrow_table(), added))
+
+    return _Query(relation.columns, parts, extend)
 
 
 def frame_source(data: Any) -> Source:
@@ -109,11 +88,11 @@ def frame_source(data: Any) -> Source:
     if isinstance(data, pl.DataFrame):
         return _polars(data)
     if isinstance(data, pl.LazyFrame):
-        return _LazyFrame(data)
+        return _lazy_frame(data)
     if hasattr(data, "iloc"):
         return _pandas(data) if data.ndim == 2 else _mapping(dict(data.items()))
     if hasattr(data, "to_arrow_reader"):
-        return _Relation(data)
+        return _relation(data)
     if hasattr(data, "__arrow_c_stream__") and not isinstance(data, pl.Series):
         return _arrow(data)
     if isinstance(data, np.ndarray) and data.ndim == 2:
@@ -201,10 +180,12 @@ def _mapping(data: Mapping[Any, Any]) -> Frame:
 
 
 def _is_column(values: Any) -> bool:
-    return hasattr(values, "__len__") and not isinstance(values, str | bytes)
+    return hasattr(values, "__len__") and not isinstance(values, (str, bytes))
 
 
 def as_column(values: Any) -> Column:
+    if type(values) in (float, str):  # one row's value, which scoring meets most
+        return np.array([values], float if type(values) is float else object)
     if not _is_column(values):
         return _sequence([values])
     if hasattr(values, "iloc"):

@@ -13,16 +13,9 @@ import pyarrow.parquet as pq
 from deciban.core.errors import DecibanError
 from deciban.tables.arrow_types import stored_intervals, with_periods_as_dates
 from deciban.tables.columns import Coded
-from deciban.tables.formats.source import (
-    END_ROWS,
-    Chunk,
-    Source,
-    counted_from,
-    rows_per_chunk,
-)
+from deciban.tables.formats.source import Chunk, Streamed, counted_from
 
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
-_MOST_ROWS_READ_TWICE = 5000
 _TEXT_TYPES = (pa.string(), pa.large_string(), pa.string_view())
 
 
@@ -48,7 +41,7 @@ def parts_in(folder: Path) -> list[Part]:
     return parts
 
 
-class Parquet(Source):
+class Parquet(Streamed):
     def __init__(self, name: str, parts: list[Part]) -> None:
         self._parts = parts
         self._schemas, rows = [], 0
@@ -66,14 +59,6 @@ class Parquet(Source):
                     file=part.name,
                 )
         self.rows = self.estimated_rows = self._rows = rows
-
-    def ends(self, columns: Sequence[str]) -> Chunk | None:
-        if self._rows <= _MOST_ROWS_READ_TWICE:
-            return super().ends(columns)
-        return next(self._chunks(columns, 2 * END_ROWS))
-
-    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        return self._chunks(columns, rows_per_chunk(len(columns)))
 
     def _chunks(self, columns: Sequence[str], size: int) -> Iterator[Chunk]:
         read = 0

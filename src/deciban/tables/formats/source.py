@@ -101,6 +101,25 @@ class Source(ABC):
         return TextStyle()
 
 
+class Streamed(Source):
+    """Gives any number of rows at a time, but its last rows only after all the others."""
+
+    @abstractmethod
+    def _chunks(self, columns: Sequence[str], size: int) -> Iterator[Chunk]:
+        """At most `size` rows at a time."""
+
+    def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
+        return self._chunks(columns, rows_per_chunk(len(columns)))
+
+    def ends(self, columns: Sequence[str]) -> Chunk | None:
+        first: list[Chunk] = []
+        for chunk in self._chunks(columns, 2 * END_ROWS + 1):
+            first.append(chunk)
+            if sum(own.rows for own in first) > 2 * END_ROWS:
+                return joined_chunks(first, columns)._replace(done=0.0)
+        return joined_chunks(first, columns)._replace(done=1.0)
+
+
 def counted_from(file: str | None, start: int) -> Callable[[int], Place]:
     return lambda row: Place(file, row=start + row + 1)
 

@@ -4,7 +4,9 @@ import io
 import math
 import re
 from abc import abstractmethod
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice
@@ -13,7 +15,7 @@ from typing import IO, NamedTuple, TypeAlias
 from deciban.core.errors import DecibanError, located
 from deciban.core.files import os_errors
 from deciban.tables.columns import Column
-from deciban.tables.formats.decoding import BOM, Decoder
+from deciban.tables.formats.decoding import Decoder
 from deciban.tables.formats.delimited import (
     ONE_COLUMN,
     Dialect,
@@ -38,6 +40,7 @@ CHUNK_ROWS = 500_000
 HEAD_BYTES = 64 << 10
 HELD_BYTES = 1 << 20  # a file no larger is parsed once, however often it is read
 LONGEST_LINE_BYTES = 16 << 20
+_FIRST_BYTES = 2 << 20  # so that a look at the first rows is quick
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')
 
@@ -54,7 +57,7 @@ class Text(Source):
     """Finds the layout from `head`, the first whole lines, and parses the blocks that follow."""
 
     def __init__(self, name: str, head: bytes, decoder: Decoder, keep_empty_rows: bool) -> None:
-        text = decoder(head.removeprefix(BOM)).decode()
+        text = decoder(head.removeprefix(BOM_UTF8)).decode()
         stated = _SEPARATOR_LINE.match(text)
         text = "\n" + text[stated.end() :] if stated else text
         separator = stated[1] if stated and stated[1].isascii() else find_separator(text)
@@ -77,7 +80,7 @@ class Text(Source):
         self._fields = {column: j for j, column in enumerate(header.names)}
         self._first_line = found[header.data_start - 1][1] if header.data_start else 1
         skipped = head.splitlines(keepends=True)[: self._first_line - 1]
-        self._start = sum(map(len, skipped)) or len(head) - len(head.removeprefix(BOM))
+        self._start = sum(map(len, skipped)) or len(head) - len(head.removeprefix(BOM_UTF8))
 
     @abstractmethod
     def _blocks(self) -> Iterator[Block]:
@@ -178,11 +181,20 @@ class TextFile(Text):
         return sum(map(len, lines))
 
     def _blocks(self) -> Iterator[Block]:
+        blocks = self._read_blocks()
+        block = next(blocks, None)
+        with ThreadPoolExecutor(1) as pool:  # the next block is read while this one is parsed
+            while block:
+                coming = pool.submit(next, blocks, None) if block.done < 1 else None
+                yield block
+                block = coming.result() if coming else None
+
+    def _read_blocks(self) -> Iterator[Block]:
         # Each column costs a fixed time per chunk, so wide tables take larger ones.
         usual = CHUNK_BYTES * min(1 + len(self.columns) // 100, 4)
         # Memory goes by rows as much as by bytes, so very short lines take smaller ones.
         usual = min(usual, math.ceil(CHUNK_ROWS * self._line_bytes))
-        at, size = self._start, usual
+        at, size = self._start, min(usual, _FIRST_BYTES)
         while at < self._end:
             is_last = at + size >= self._end
             block = self._read(at, self._end - at if is_last else self._to_line_end(at, size))

@@ -1,11 +1,12 @@
 """One sheet of a spreadsheet. Its layout is found as in CSV, and its cells keep their types."""
 
 import datetime as dt
+import math
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain, islice
+from itertools import compress, islice
 from typing import IO, Any, NamedTuple
 from xml.etree.ElementTree import ParseError
 
@@ -55,8 +56,7 @@ class Sheet(Source):
         with _reading():
             loaded, others = _chosen(file, sheet)
         top, left = loaded.cells.start or (0, 0)
-        rows = islice(_merged_down(loaded), top, None)
-        first = list(islice(rows, SAMPLE_ROWS))
+        first = islice(_with_merges(loaded, math.inf), top, top + SAMPLE_ROWS)
         texts = [[""] * left + [cell_text(cell) or "" for cell in row] for row in first]
         header = find_header([[""]] * top + texts)
         super().__init__(name, [column for column in header.names if column])
@@ -67,9 +67,8 @@ class Sheet(Source):
         places = {column: j for j, column in enumerate(header.names) if column and j >= left}
         formats = loaded.survey.formats
         self.number_formats = {name: formats[j] for name, j in places.items() if j in formats}
-        body = chain(first[header.data_start - top :], rows)
-        numbered = _merged_across(loaded, enumerate(body, header.data_start))
-        self._lines, columns = _columns(numbered, loaded.cells.width, keep_empty)
+        body = islice(_with_merges(loaded, header.data_start), header.data_start, None)
+        self._lines, columns = _columns(body, header.data_start + 1, loaded.cells.width, keep_empty)
         self.rows = self.estimated_rows = len(self._lines)
         nothing = pl.repeat(None, self.rows, dtype=pl.String, eager=True)
         self._cells = dict.fromkeys(self.columns, nothing) | {
@@ -175,34 +174,23 @@ def _merges(loaded: _Loaded) -> list[tuple[int, int, int, int]]:
     ]
 
 
-def _merged_down(loaded: _Loaded) -> Iterator[list[Any]]:
-    """Rows in which a merged cell's value reaches down, beside any row's own cells."""
-    waiting = sorted((merge for merge in _merges(loaded) if merge[1] > merge[0]), reverse=True)
-    reaching: dict[int, tuple[int, Any]] = {}
+def _with_merges(loaded: _Loaded, data_start: float) -> Iterator[list[Any]]:
+    """Rows in which a merged cell's value reaches down, beside any row's own cells.
+
+    In the data it reaches across too, unless it is a remark as wide as the table.
+    """
+    waiting = sorted(_merges(loaded), reverse=True)
+    reaching: list[tuple[int, int, int, Any]] = []
     for at, row in enumerate(loaded.rows()):
-        reaching = {column: own for column, own in reaching.items() if own[0] >= at}
-        if reaching and any(map(_is_filled, row)):
-            for column, (_, value) in reaching.items():
-                row[column] = value
         while waiting and waiting[-1][0] <= at:
-            _, bottom, column, _ = waiting.pop()
-            reaching[column] = bottom, row[column]
+            _, bottom, first, after = waiting.pop()
+            reaching.append((bottom, first, after - first, row[first]))
+        if reaching and any(map(_is_filled, row)):
+            reaching = [merge for merge in reaching if merge[0] >= at]
+            for _, first, width, value in reaching:
+                cells = width if at >= data_start and width < len(row) else 1
+                row[first : first + cells] = [value] * cells
         yield row
-
-
-def _merged_across(
-    loaded: _Loaded, rows: Iterator[tuple[int, list[Any]]]
-) -> Iterator[tuple[int, list[Any]]]:
-    """A merged cell's value reaches across too, unless it is a remark as wide as the table."""
-    spans: dict[int, list[tuple[int, int]]] = {}
-    for top, bottom, first, after in _merges(loaded):
-        if 1 < after - first < loaded.cells.width:
-            for at in range(top, min(bottom, loaded.cells.total_height) + 1):
-                spans.setdefault(at, []).append((first, after))
-    for at, row in rows:
-        for first, after in spans.get(at, ()):
-            row[first:after] = [row[first]] * (after - first)
-        yield at, row
 
 
 def _is_filled(cell: object) -> bool:
@@ -210,21 +198,20 @@ def _is_filled(cell: object) -> bool:
 
 
 def _columns(
-    rows: Iterator[tuple[int, list[Any]]], width: int, keep_empty: bool
+    rows: Iterator[list[Any]], first_line: int, width: int, keep_empty: bool
 ) -> tuple[list[int], list[Column]]:
     """Each row's line, and the columns. Only a block of cells at a time is held as objects."""
-    lines: list[int] = []
+    filled: list[bool] = []
     parts: list[list[Column]] = [[] for _ in range(width)]
-    end = 0
     while block := list(islice(rows, max(_CELLS_AT_ONCE // width, 1000))):
-        filled = [(at, row) for at, row in block if any(map(_is_filled, row))]
-        kept = block if keep_empty else filled
-        end = filled[-1][0] + 1 if filled else end
-        lines += [at + 1 for at, _ in kept]
-        for own, cells in zip(parts, zip(*(row for _, row in kept), strict=True), strict=False):
+        # Most rows show by their first cell that they hold something.
+        filled += [type(row[0]) is float or any(map(_is_filled, row)) for row in block]
+        kept = block if keep_empty else compress(block, filled[-len(block) :])
+        for own, cells in zip(parts, zip(*kept, strict=True), strict=False):
             own.append(_typed(cells))
-    size = sum(line <= end for line in lines)
-    return lines[:size], [_joined(own)[:size] for own in parts]
+    lines = np.flatnonzero(filled)
+    lines = np.arange(lines.max(initial=-1) + 1) if keep_empty else lines
+    return (lines + first_line).tolist(), [_joined(own)[: len(lines)] for own in parts]
 
 
 def _typed(cells: Sequence[Any]) -> Column:
@@ -237,14 +224,11 @@ def _typed(cells: Sequence[Any]) -> Column:
 
 
 def _joined(parts: list[Column]) -> Column:
-    types = {
-        getattr(part, "dtype", None) if isinstance(part, pl.Series) else object for part in parts
-    }
-    types -= {pl.Null}
-    if len(types) <= 1 and object not in types:
-        dtype = types.pop() if types else pl.String
-        return pl.concat([part.cast(dtype) for part in parts or [pl.Series()]])
-    return np.concatenate([np.fromiter(part, object, len(part)) for part in parts])
+    types = {part.dtype if isinstance(part, pl.Series) else object for part in parts} - {pl.Null}
+    if len(types) > 1 or object in types:
+        return np.concatenate([np.fromiter(part, object, len(part)) for part in parts])
+    dtype = types.pop() if types else pl.String
+    return pl.concat([part.cast(dtype) for part in parts or [pl.Series()]])
 
 
 def _with_zeros(column: Column, form: str | int | None) -> Column:

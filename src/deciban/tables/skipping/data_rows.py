@@ -15,7 +15,7 @@ from deciban.tables.formats.source import (
 )
 from deciban.tables.inputs import TOTALS
 from deciban.tables.skipping.grid import Grid
-from deciban.tables.skipping.group_labels import repeated_labels
+from deciban.tables.skipping.group_labels import with_group_labels
 from deciban.tables.skipping.headers import Headers
 from deciban.tables.skipping.odds import DOUBTFUL, SURE, Odds
 from deciban.tables.skipping.signs import Lookout, has_signs, may_hide_totals
@@ -46,7 +46,7 @@ class DataRows:
         """The columns that may yet show a sign of totals; None until the ends have been seen."""
         self._given = 0
         self._places: dict[str, list[str]] = {"header": [], "skipped": [], "kept": []}
-        self._outlined: list[str] = []
+        self._outlined: set[str] = set()
         self.skipped: list[int] = []
         """The source's rows that the last whole pass left out."""
 
@@ -62,8 +62,8 @@ class DataRows:
         if places := self._places["kept"]:
             kept = f"Kept {_listed(places)} as data, though somewhat like a total"
             notes.append(kept + "; for a total, add " + TOTALS.mention("skip") + ".")
-        if self._outlined:
-            notes.append(f"Gave each label in {list_names(self._outlined)} to the blanks under it.")
+        if names := [name for name in self._columns if name in self._outlined]:
+            notes.append(f"Gave each label in {list_names(names)} to the blanks under it.")
         return notes
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
@@ -71,7 +71,9 @@ class DataRows:
             return self._source.chunks(columns)
         if self._choice == "keep":
             return self._without_headers(columns)
-        return self._without_totals(columns) if self._source.repeatable else self._piped(columns)
+        if not self._source.repeatable:
+            return self._piped(columns)
+        return with_group_labels(self._without_totals(columns), self._columns, self._outlined)
 
     def _without_headers(self, columns: Sequence[str]) -> Iterator[Chunk]:
         start, headers = 0, []
@@ -99,22 +101,14 @@ class DataRows:
                 self._search()
                 self._unwatched = set()
             rows = [row - start for row in self._totals if 0 <= row - start < chunk.rows]
-            data = without_rows(chunk.only(columns), rows)
-            is_whole = start == 0 and chunk.done == 1
             start += chunk.rows
             self._given = max(self._given, start)
-            yield self._with_labels(data) if is_whole else data
+            yield without_rows(chunk.only(columns), rows)
         self._unwatched.difference_update(watched)
 
     def _watched(self, columns: Sequence[str]) -> list[str]:
         """The first column, where labels stand, and those that are read anyway."""
         return [name for at, name in enumerate(self._columns) if not at or name in columns]
-
-    def _with_labels(self, table: Chunk) -> Chunk:
-        if not (filled := repeated_labels(table, self._source.columns)):
-            return table
-        self._outlined = list(filled)
-        return table._replace(columns={**table.columns, **filled}).only(list(table.columns))
 
     def _look_at_ends(self) -> set[str]:
         """Search the table if they give reason to. Returns the columns that are left to watch."""

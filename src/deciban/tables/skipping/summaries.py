@@ -20,8 +20,8 @@ def outline_totals(grid: Grid) -> list[int]:
 
     With one level of them, the other rows come to just twice the grand total.
     """
-    grand = [row for row in (0, grid.rows - 1) if grid.wording[row] == 2]
-    if len(grand) != 1 or not grid.amounts.size:
+    grand: list[int] = np.flatnonzero(grid.wording == 2).tolist()
+    if grand not in ([0], [grid.rows - 1]) or not grid.amounts.size:
         return []
     amounts = grid.amounts[:, grid.amounts[grand[0]].argmax()]
     total, rows = amounts[grand[0]], np.delete(np.arange(grid.rows), grand)

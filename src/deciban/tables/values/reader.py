@@ -45,7 +45,7 @@ class ColumnReader:
         self._examples: set[float] = set()
         self._unit: str | None = None
         self._first_year: int | None = None
-        self.has_limits = self.has_exact_values = self.is_duration = False
+        self.has_limits = self.has_exact_values = self.is_duration = self.is_whole = False
         self.notes: set[str] = set()
 
     def convention(self) -> Convention:
@@ -66,7 +66,10 @@ class ColumnReader:
         if len((best := _best(readings)).strays):
             self._refuse_stray(text, best, kind, blame)
         if _difference(readings) is not None:
-            if not self._settle_by_other_rows(kind):
+            whole = [x for x, own in readings.items() if not np.nansum(own.values % 1)]
+            if self.is_whole and len(whole) == 1:
+                self._spellings[kind] = whole
+            elif not self._settle_by_other_rows(kind):
                 self._refuse_ambiguous(text, readings, kind, blame)
             return self.values(column, kind, blame)
         if kind == "number":

@@ -61,6 +61,11 @@ def write_extended(
     table.refuse_overwriting(names)
     if isinstance(destination, str | os.PathLike) and destination != "-":
         refuse_overwrite(destination, table.source.path)
+        suffix = Path(destination).suffix.lower()
+    if suffix == ".xlsx":
+        from deciban.tables.writing.sheets import check_fits
+
+        check_fits(table)
 
     def columns(batch: Batch, added: Mapping[str, Any]) -> list[Column]:
         own = [batch.chunk.columns[name] for name in table.columns]

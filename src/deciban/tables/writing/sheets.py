@@ -16,6 +16,7 @@ from xlsxwriter.exceptions import FileCreateError
 from deciban.core.errors import DecibanError
 from deciban.tables.cells import cell_text, is_missing
 from deciban.tables.columns import Column, as_series, holds_objects
+from deciban.tables.table import Table
 from deciban.tables.writing.parts import Output
 
 SHEET_ROWS, SHEET_COLUMNS, CELL_CHARACTERS = 1_048_575, 16_384, 32_767
@@ -30,6 +31,13 @@ _TIME_FORMS: list[tuple[type, str]] = [
     (dt.time, "hh:mm:ss"),
     (dt.timedelta, "[h]:mm:ss"),
 ]
+
+
+def check_fits(table: Table) -> None:
+    """Counting a long table's rows takes a moment, and writing them a minute."""
+    is_long = table.source.repeatable and (table.estimated_rows or 0) > SHEET_ROWS / 2
+    if is_long and sum(batch.rows for batch in table.batches([])) > SHEET_ROWS:
+        raise _too_large()
 
 
 def write_workbook(file: IO[bytes], output: Output) -> int:
