@@ -13,7 +13,6 @@ import pytest
 
 from deciban.core.errors import DecibanError
 from deciban.tables import date_text, open_table, write_table
-from deciban.tables.formats import source
 
 FRAME = pl.DataFrame(
     {
@@ -28,7 +27,7 @@ FRAME = pl.DataFrame(
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(source, "rows_per_chunk", lambda columns: 2)
+    monkeypatch.setattr("deciban.tables.formats.source.rows_per_chunk", lambda columns: 2)
 
 
 @pytest.fixture(params=["file", "bytes", "folder"])
