@@ -15,7 +15,7 @@ from deciban.sequential.exact.walk import RandomWalk
 from deciban.sequential.families.family import BINARY, RAREST, TOSSES, Family, hypotheses
 from deciban.sequential.processes.conjugate import Solved
 from deciban.sequential.processes.maths import SCALARS, Maths, newton
-from deciban.sequential.processes.process import Course, Process, Rows, rarity, running_sum
+from deciban.sequential.processes.process import Course, Places, Process, Rows, rarity, running_sum
 
 
 class BernoulliFamily(Family):
@@ -83,18 +83,20 @@ class BetaMixture(Solved):
         if rows.trials is not None:
             return super().follow(totals, rows)
         before, successes = totals.tolist()
-        n, total = np.arange(before + 1, before + rows.size + 1), rows.values.astype(np.int32)
-        total = np.add.accumulate(total, dtype=np.int32, out=total) + successes
+        n, surprise = np.arange(before + 1, before + rows.size + 1), rows.values - self.null
         # Each toss multiplies by its predicted chance over its chance under h0: one logarithm.
-        surprise, ratio = rows.values - self.null, n * -self.null
-        ratio += total
-        ratio -= surprise
+        surplus = running_sum(surprise, successes - before * self.null)
+        ratio = surplus - surprise
         ratio *= surprise
         ratio /= np.add(n, self.a + self.b - 1, out=surprise)
         ratio *= 1 / (self.null * (1 - self.null))
         ratio += 1.0
         weights = running_sum(np.log(ratio, out=ratio), self.formula(before, successes))
-        return Course(n, weights, lambda at: np.array([n[at], total[at]]))
+
+        def totals_at(at: Places) -> Floats:
+            return np.array([n[at], np.abs(np.rint(surplus[at] + n[at] * self.null))])
+
+        return Course(n, weights, totals_at)
 
     def likelihood(self, n: Floats, total: Floats, mean: float) -> Floats:
         mean = min(max(mean, 1e-300), 1 - 1e-16)
