@@ -7,14 +7,14 @@ import numpy as np
 
 from deciban.core.errors import DecibanError
 from deciban.core.notation import read_binary
-from deciban.core.scale import Floats
-from deciban.study.accuracy import curves
+from deciban.core.scale import DB_PER_NAT, Floats, log
 from deciban.study.accuracy.assessment import Assessment
-from deciban.study.accuracy.curves import FULL_CELL, WeightCurve
+from deciban.study.accuracy.curves import WeightCurve, thinned
 from deciban.study.accuracy.cutting import value_name
 from deciban.study.accuracy.measured import NO_COMPLETE_GROUP, StudyRecord
 from deciban.study.accuracy.measures import why_no_contrast
-from deciban.study.accuracy.sample import Readings, Sample
+from deciban.study.accuracy.paired import FULL_CELL
+from deciban.study.accuracy.sample import Sample
 from deciban.study.case_source import in_order, written_share
 
 MAX_TESTS_IN_CASE = 16
@@ -69,7 +69,7 @@ class _Writer(NamedTuple):
         names, counts = [o.name for o in test.outcomes], [(o.ill, o.well) for o in test.outcomes]
         if list(map(read_binary, names)) == [True, False] and (binary := self._binary(test)):
             return binary
-        if test.uncorrected and (sample := self.study.sample):
+        if test.is_reweighted and (sample := self.study.sample):
             counts = sample.cross(sample.tests[list(self.study.tests).index(test.name)]).tolist()
         rows = {
             name: dict(zip(self.study.hypotheses, map(_count, row), strict=True))
@@ -81,7 +81,7 @@ class _Writer(NamedTuple):
     def _binary(self, test: Assessment) -> dict[str, Any] | None:
         if (found := test.accuracy) is None:
             return None
-        if not test.uncorrected:
+        if not test.is_reweighted:
             first, second = in_order((found.counts[:2], found.counts[2:]), self.condition_second)
             return {"counts": dict(zip(found.counts._fields, (*first, *second), strict=True))}
         rates = in_order((found.sensitivity, found.specificity), self.condition_second)
@@ -99,7 +99,9 @@ class _Writer(NamedTuple):
         if sizes[np.ix_(*map(np.unique, np.nonzero(sizes)))].min() < FULL_CELL:
             if sizes.size > MOST_LEANING_CELLS:
                 return None
-            counts = curves.leaning_counts(sample)
+            from deciban.study.accuracy.additive import leaning_counts
+
+            counts = leaning_counts(sample)
         return [
             [test.outcomes[at] for test, at in zip(sample.tests, cell, strict=True)]
             + in_order(map(_count, counts[tuple(cell)].tolist()), self.condition_second)
@@ -107,29 +109,42 @@ class _Writer(NamedTuple):
         ]
 
     def additive(self, sample: Sample) -> dict[str, Any]:
-        found = curves.fit_additive_weights(sample)
-        own = [test.curve for test in self.study.tests.values()]
-        bounds = sorted(self._signed(np.array(found.bounds_db)))
+        from deciban.study.accuracy.additive import fit_together
+
+        complete, weights = sample.complete(), {}
+        fitted = fit_together(sample, complete)
+        for at, test in enumerate(sample.tests):
+            db = DB_PER_NAT * fitted.band(at)
+            if test.kind == "measurement":
+                weights[test.name] = self._by_value(thinned(fitted.terms[at].ranges.values, db))
+            else:
+                rows = zip(test.outcomes, db.T, sample.cross(test), strict=True)
+                weights[test.name] = {name: self._weight(x) for name, x, n in rows if n.any()}
+        bounds = sorted(self._signed(DB_PER_NAT * fitted.bounds(complete)))
         written = {
-            "base": self._weight(found.base_db),
-            "weights": {
-                test.name: self._by_value(part) if curve else self._by_outcome(sample, test, part)
-                for test, part, curve in zip(sample.tests, found.parts, own, strict=True)
-            },
+            "base": self._weight(DB_PER_NAT * fitted.base_band()),
+            "weights": weights,
             "bounds": [f"{math.trunc(100 * end) / 100:+.2f} db" for end in bounds],
         }
-        if len(own) == 2:
-            return written
-        rows = curves.covariance_db(sample, own).tolist()
-        return written | {"covariance": [[float(f"{x:.4g}") for x in row] for row in rows]}
+        return written | ({"covariance": self._covariance(complete)} if len(weights) > 2 else {})
+
+    def _covariance(self, sample: Sample) -> list[list[float]]:
+        """Of the tests' own weights in decibans, within the groups."""
+        nats = []
+        for test in sample.tests:
+            if curve := self.study.tests[test.name].curve:
+                nats.append(curve.nats(np.asarray(test.rows, np.float64)))
+            else:
+                ill, well = sample.cross(test).T + 0.5
+                nats.append(log(ill / well)[test.codes()])
+        within = [
+            np.cov(nats, ddof=0, aweights=sample.counts * (sample.truth == t)) for t in (0, 1)
+        ]
+        return [[float(f"{x:.4g}") for x in row] for row in DB_PER_NAT**2 * np.mean(within, axis=0)]
 
     def _by_value(self, curve: WeightCurve) -> dict[str, str]:
         names = map(value_name, curve.values.tolist())
         return dict(zip(names, map(self._weight, curve.db.T), strict=True))
-
-    def _by_outcome(self, sample: Sample, test: Readings, part: WeightCurve) -> dict[str, str]:
-        rows = zip(test.outcomes, part.db.T, sample.cross(test).tolist(), strict=True)
-        return {name: self._weight(db) for name, db, counts in rows if any(counts)}
 
     def _signed(self, db: Floats) -> Floats:
         return 0 - db if self.condition_second else db

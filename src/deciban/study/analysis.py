@@ -146,7 +146,7 @@ def analyse_study(
     with located(file=source.name):
         subjects = SubjectReader(source, request)
         _refuse_idle_rule(rule, subjects.sample)
-        record = Study(**vars(measure_study(subjects.sample, methods, rule)))
+        record = Study(**vars(measure_study(subjects.sample, subjects.worth, methods, rule)))
     column, label, *_ = subjects.truth
     notes = [source.summary(), *source.notes, *subjects.notes]
     return replace(

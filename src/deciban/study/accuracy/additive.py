@@ -1,4 +1,7 @@
-"""Several tests as terms of one penalised logistic fit, whose weights add."""
+"""Several tests as terms of one penalised logistic fit, whose weights add.
+
+This loads SciPy, which most studies do without, so it is imported on first use.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,12 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, Integers
-from deciban.core.scale import Z95
+from deciban.core.scale import Z95, expit
 from deciban.stats.logistic import basis, newton
 from deciban.stats.logistic.basis import Basis, Shape
+from deciban.stats.validation import supported_bounds
+from deciban.study.accuracy.curves import ranking_of
+from deciban.study.accuracy.paired import FULL_CELL
 from deciban.study.accuracy.sample import Readings, Sample
 from deciban.study.accuracy.smoothing import BENDS, Ranges, bends, ranges_of, smooth
 
+_UNSEEN = 2.0  # subjects' worth, shared among the combinations that nobody had
 REVERSAL = 1.0
 """The Wald statistic at which a test may weigh the other way, once the others are known."""
 _CURVINESS = 0.5  # of the parts that bend, beside the straight line
@@ -41,7 +48,7 @@ class TestTerm(NamedTuple):
         return self
 
 
-def term_of(sample: Sample, test: Readings) -> TestTerm:
+def _term_of(sample: Sample, test: Readings) -> TestTerm:
     if test.kind == "measurement":
         ranges = ranges_of(sample.tally(test))
         return TestTerm(_curve_basis(ranges), ranges)
@@ -86,6 +93,17 @@ class FittedTests(NamedTuple):
         parts = [np.append(self.weights(at), 0)[own] for at, own in enumerate(bins)]
         return np.asarray(self.base + np.sum(parts, axis=0))
 
+    def of_rows(self, sample: Sample) -> Floats:
+        pairs = zip(self.terms, sample.tests, strict=True)
+        return self.totals([term.bins(test) for term, test in pairs])
+
+    def bounds(self, sample: Sample) -> Floats:
+        """The most that the sample to which it was fitted can support, each way."""
+        ill = sample.counts * sample.truth
+        return np.array(
+            supported_bounds(ranking_of(self.of_rows(sample), ill, sample.counts - ill))
+        )
+
     def errors(self, at: int) -> Floats:
         return np.asarray(np.sqrt(self._variances(self._rows(at))))
 
@@ -107,9 +125,7 @@ class FittedTests(NamedTuple):
         return np.array([nats, nats + down, nats + up])
 
     def _variances(self, rows: Floats) -> Floats:
-        return np.array(
-            [max(row @ self.fit.posterior.solve(row[:, None])[:, 0], 0) for row in rows]
-        )
+        return np.maximum([row @ self.fit.posterior.solve(row[:, None])[:, 0] for row in rows], 0)
 
     def _rows(self, at: int) -> Floats:
         """A term's weights, as combinations of all the fit's components."""
@@ -128,12 +144,12 @@ def fit_terms(
     return FittedTests(terms, fit, float(np.log(sizes[1] / sizes[0])), float((1 / sizes).sum()))
 
 
-def fit_together(terms: Sequence[TestTerm], sample: Sample) -> FittedTests:
-    """One term for each test of a sample in which every row has a truth.
+def fit_together(whole: Sample, sample: Sample) -> FittedTests:
+    """A term for each test, shaped on the `whole` and fitted to a `sample` that has every truth.
 
     A test keeps the direction that it has alone, unless the others reverse it.
     """
-    terms = [term.as_alone() for term in terms]
+    terms = [_term_of(whole, test).as_alone() for test in whole.tests]
     bins = [term.bins(test) for term, test in zip(terms, sample.tests, strict=True)]
     free = fit_terms([term.held(0) for term in terms], bins, sample.truth, sample.counts)
     for at, term in enumerate(terms):
@@ -149,3 +165,24 @@ def _strength(fitted: FittedTests, at: int) -> float:
     """A term's mean squared weight over its mean variance: for a straight line, Wald's test."""
     mass = fitted.terms[at].ranges.ill + fitted.terms[at].ranges.well
     return float(mass @ fitted.weights(at) ** 2 / (mass @ fitted.errors(at) ** 2 + 1e-100))
+
+
+def leaning_counts(sample: Sample) -> Floats:
+    """Joint counts in which each thin combination leans towards what an additive model expects."""
+    complete = sample.complete()
+    counts = complete.cross(*complete.tests)
+    flat = counts.reshape(-1, 2)
+    sizes, cells = flat.sum(axis=1), np.indices(counts.shape[:-1]).reshape(counts.ndim - 1, -1)
+    rows = [
+        test._replace(rows=np.tile(codes, 2).astype(np.int8), cuts=())
+        for test, codes in zip(complete.tests, cells, strict=True)
+    ]
+    table = Sample(np.array([1, 0], np.int8).repeat(len(flat)), flat.T.ravel().astype(float), rows)
+    each = Basis(np.eye(len(flat))[:, sizes > 0], np.full((sizes > 0).sum(), Shape.PAIR))
+    departures = TestTerm(each, Ranges(np.arange(float(len(flat))), *flat.T))
+    terms, bins = [*fit_together(complete, table).terms, departures], [*cells, np.arange(len(flat))]
+    fitted = fit_terms(terms, [np.tile(own, 2) for own in bins], table.truth, table.counts)
+    chance = expit(np.clip(fitted.totals(bins) + fitted.prior, -30, 30))
+    independent = np.prod([np.bincount(own, sizes)[own] / sizes.sum() for own in cells], axis=0)
+    expected = np.where(sizes > 0, sizes, _UNSEEN * independent) * np.array([chance, 1 - chance])
+    return np.where(sizes >= FULL_CELL, flat.T, expected).T.reshape(counts.shape)

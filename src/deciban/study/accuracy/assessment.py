@@ -76,6 +76,8 @@ class Assessment:
     curve: WeightCurve | None = None
     uncorrected: "Assessment | None" = None
     """If the figures are corrected for who was verified, those of the verified alone."""
+    is_reweighted: bool = False
+    """Whether the figures rest on other counts than those shown: corrected, or discounted."""
 
     @property
     def sizes(self) -> tuple[float, float]:

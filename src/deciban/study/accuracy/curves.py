@@ -1,4 +1,4 @@
-"""Weights from the penalised fit: a measurement's curve, and several tests that add."""
+"""A measurement's weight as a curve: within what the study supports, and in few points."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -6,20 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from deciban.core.arrays import Floats, sum_by
-from deciban.core.scale import DB_PER_NAT, expit, log
+from deciban.core.scale import DB_PER_NAT
 from deciban.stats.estimate import Estimate
 from deciban.stats.ranking import Ranking
 from deciban.stats.roc import Tally
 from deciban.stats.validation import supported_bounds
-from deciban.study.accuracy.sample import Sample
-from deciban.study.accuracy.smoothing import Ranges, ranges_of, smooth
+from deciban.study.accuracy.smoothing import ranges_of, smooth
 
-# `additive` loads SciPy, which a study of one test does without; so it is imported on first use.
-
-FULL_CELL = 20
-"""A combination of results that this many subjects had speaks for itself."""
 SPREAD_POINTS = 20
-_UNSEEN = 2.0  # subjects' worth, shared among the combinations that nobody had
 _CLOSE_DB = np.array([0.1, 0.4, 0.4])  # how near a curve and its band stay to the fit, when thinned
 _WIDEST_BAND = 5.0  # nats
 _METHOD = "penalised logistic fit"
@@ -67,7 +61,7 @@ def fit_curve(found: Tally) -> tuple[WeightCurve, Ranking]:
     # The curve is level beyond its ends, so their intervals answer for all the values out there.
     for end, beyond in ((first, band[:, : first + 1]), (last, band[:, last:])):
         band[1:, end] = beyond[1].min(), beyond[2].max()
-    curve = _thinned(values[first : last + 1], DB_PER_NAT * band[:, first : last + 1])
+    curve = thinned(values[first : last + 1], DB_PER_NAT * band[:, first : last + 1])
     curve = curve._replace(bounds_db=(DB_PER_NAT * low, DB_PER_NAT * high), spread=_spread(found))
     return curve, ranking_of(band[0], ill, well)
 
@@ -96,7 +90,7 @@ def _informative(band: Floats, mass: Floats) -> tuple[int, int]:
     return (places[0], places[-1]) if len(places) > 1 else (0, len(mass) - 1)
 
 
-def _thinned(values: Floats, db: Floats) -> WeightCurve:
+def thinned(values: Floats, db: Floats) -> WeightCurve:
     """The fewest points that stay close to these, each as a short decimal."""
     db = np.array([db[0], db.min(axis=0), db.max(axis=0)])
     kept, finite = [0, len(values) - 1], np.clip(db, -1e6, 1e6)
@@ -123,76 +117,3 @@ def _spread(found: Tally) -> list[float]:
     values = found.values[at - 1]
     slack = 0.01 * (values[SPREAD_POINTS // 2 + 2] - values[SPREAD_POINTS // 2 - 3])
     return [_shortest(value, min(slack, abs(value) / 100)) for value in values.tolist()]
-
-
-class AdditiveWeights(NamedTuple):
-    """With every result known, the weight is the base plus each test's part, within the bounds."""
-
-    base_db: Floats
-    parts: Sequence[WeightCurve]
-    """For a test with outcomes, its values are their indices."""
-    bounds_db: tuple[float, float]
-
-
-def fit_additive_weights(sample: Sample) -> AdditiveWeights:
-    from deciban.study.accuracy import additive
-
-    complete = sample.complete()
-    fitted = additive.fit_together(
-        [additive.term_of(sample, test) for test in sample.tests], complete
-    )
-    bins = [term.bins(test) for term, test in zip(fitted.terms, complete.tests, strict=True)]
-    ill = complete.counts * complete.truth
-    low, high = supported_bounds(ranking_of(fitted.totals(bins), ill, complete.counts - ill))
-    parts = []
-    for at, (_, ranges) in enumerate(fitted.terms):
-        points = ranges.values, DB_PER_NAT * fitted.band(at)
-        parts.append(WeightCurve(*points) if ranges.edges is None else _thinned(*points))
-    base = DB_PER_NAT * fitted.base_band()
-    return AdditiveWeights(base, parts, (DB_PER_NAT * low, DB_PER_NAT * high))
-
-
-def covariance_db(sample: Sample, curves: Sequence[WeightCurve | None]) -> Floats:
-    """Of the tests' own weights, within the groups."""
-    complete, weights = sample.complete(), []
-    for test, curve in zip(complete.tests, curves, strict=True):
-        if curve:
-            weights.append(curve.nats(np.asarray(test.rows, np.float64)))
-        else:
-            counts = complete.cross(test) + 0.5
-            weights.append(log(counts[:, 0] / counts[:, 1])[test.codes()])
-    db = DB_PER_NAT * np.array(weights)
-    within = [np.cov(db, ddof=0, aweights=complete.counts * (complete.truth == t)) for t in (0, 1)]
-    return np.asarray(np.mean(within, axis=0))
-
-
-def leaning_counts(sample: Sample) -> Floats:
-    """Joint counts in which each thin combination leans towards what an additive model expects."""
-    from deciban.stats.logistic.basis import Basis, Shape
-    from deciban.study.accuracy import additive
-
-    complete = sample.complete()
-    counts = complete.cross(*complete.tests)
-    flat = counts.reshape(-1, 2)
-    sizes, cells = flat.sum(axis=1), np.indices(counts.shape[:-1]).reshape(counts.ndim - 1, -1)
-    rows = [
-        test._replace(rows=np.tile(codes, 2).astype(np.int8), cuts=())
-        for test, codes in zip(complete.tests, cells, strict=True)
-    ]
-    table = Sample(np.array([1, 0], np.int8).repeat(len(flat)), flat.T.ravel().astype(float), rows)
-    added = additive.fit_together(
-        [additive.term_of(complete, test) for test in complete.tests], table
-    )
-    departures = Basis(np.eye(len(flat))[:, sizes > 0], np.full((sizes > 0).sum(), Shape.PAIR))
-    bins = [*cells, np.arange(len(flat))]
-    every = [
-        *added.terms,
-        additive.TestTerm(departures, Ranges(np.arange(float(len(flat))), *flat.T)),
-    ]
-    fitted = additive.fit_terms(every, [np.tile(own, 2) for own in bins], table.truth, table.counts)
-    chance = expit(np.clip(fitted.totals(bins) + fitted.prior, -30, 30))
-    independent = np.prod(
-        [np.bincount(codes, sizes)[codes] / sizes.sum() for codes in cells], axis=0
-    )
-    expected = np.where(sizes > 0, sizes, _UNSEEN * independent) * np.array([chance, 1 - chance])
-    return np.where(sizes >= FULL_CELL, flat.T, expected).T.reshape(counts.shape)

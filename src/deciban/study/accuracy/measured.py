@@ -13,9 +13,9 @@ from deciban.stats import benefit
 from deciban.study.accuracy import paired
 from deciban.study.accuracy.assessment import Assessment, assess
 from deciban.study.accuracy.cutting import CutRule
-from deciban.study.accuracy.measures import Methods
+from deciban.study.accuracy.measures import Accuracy, Methods, TwoByTwo, with_counts
 from deciban.study.accuracy.paired import Combination, Correlation, PairedComparison
-from deciban.study.accuracy.sample import Sample
+from deciban.study.accuracy.sample import Readings, Sample
 from deciban.study.accuracy.subgroups import Subgroups, measure_subgroups
 from deciban.study.accuracy.verification import correct_verification
 from deciban.study.case_source import DEFAULT_HYPOTHESES
@@ -90,14 +90,19 @@ class StudyRecord:
         )
 
 
-def measure_study(seen: Sample, methods: Methods, rule: CutRule) -> StudyRecord:
-    verification = correct_verification(seen)
-    sample, tests = verification.sample if verification else seen, {}
-    known = seen.size(seen.truth >= 0)
-    for at, test in enumerate(seen.tests):
-        found = assess(seen, test, methods, rule)
+def measure_study(seen: Sample, worth: float, methods: Methods, rule: CutRule) -> StudyRecord:
+    """`worth` is that of each row, in subjects."""
+    sample = plain = seen.discounted(worth)
+    if verification := correct_verification(seen):
+        sample = verification.sample.discounted(worth)
+        verification = verification._replace(sample=sample)
+    known, tests = seen.size(seen.truth >= 0), {}
+    for test, own in zip(seen.tests, sample.tests, strict=True):
+        found = assess(plain, test, methods, rule)
         if verification:
-            found = verification.assess(found, seen, at, methods, rule)
+            found = verification.assess(found, own, methods, rule)
+        if sample is not seen:
+            found = _as_seen(found, seen, test)
         tests[test.name] = replace(found, missing=int(known - sum(found.sizes)))
     pairs = [_compare(sample, seen, at, tests) for at in combinations(range(len(tests)), 2)]
     correlations = list(_correlations(sample, tests))
@@ -116,6 +121,21 @@ def measure_study(seen: Sample, methods: Methods, rule: CutRule) -> StudyRecord:
         rule=rule,
         sample=sample,
     )
+
+
+def _as_seen(found: Assessment, seen: Sample, test: Readings) -> Assessment:
+    """With the counts of rows that have a truth, in place of corrected or discounted ones."""
+
+    def recounted(accuracy: Accuracy) -> Accuracy:
+        return replace(accuracy, counts=TwoByTwo.of(seen.cross(found.binary_readings(test))))
+
+    roc = found.roc and found.roc._replace(
+        at_cutoff=recounted(found.roc.at_cutoff),
+        apparent=found.roc.apparent and recounted(found.roc.apparent),
+    )
+    outcomes = with_counts(found.outcomes, seen.cross(test))
+    accuracy = found.accuracy and recounted(found.accuracy)
+    return replace(found, outcomes=outcomes, accuracy=accuracy, roc=roc, is_reweighted=True)
 
 
 def _correlations(sample: Sample, tests: Mapping[str, Assessment]) -> Iterator[Correlation]:

@@ -171,6 +171,12 @@ def weigh_outcomes(
     ]
 
 
+def with_counts(outcomes: Sequence[OutcomeWeight], counts: Floats) -> list[OutcomeWeight]:
+    """The same ratios, shown beside other counts: a row of ill and well for each."""
+    rows = zip(outcomes, counts.tolist(), strict=True)
+    return [outcome._replace(ill=ill, well=well) for outcome, (ill, well) in rows]
+
+
 def expected_weights(
     outcomes: Sequence[OutcomeWeight], curve: Ranking | None = None
 ) -> tuple[Estimate, Estimate]:

@@ -11,9 +11,18 @@ from deciban.core.scale import DB_PER_NAT, Z95, Floats, log
 from deciban.stats import roc
 from deciban.stats.estimate import Estimate
 from deciban.stats.intervals import mcnemar_p, tango
-from deciban.study.accuracy.measures import DRAWS, JEFFREYS, Methods, OutcomeWeight, weigh_outcomes
+from deciban.study.accuracy.measures import (
+    DRAWS,
+    JEFFREYS,
+    Methods,
+    OutcomeWeight,
+    weigh_outcomes,
+    with_counts,
+)
 
 MAX_COMBINATIONS = 4096
+FULL_CELL = 20
+"""A combination of results that this many subjects had speaks for itself."""
 _MOST_DRAWN = 2_000_000
 
 
@@ -131,7 +140,7 @@ def combine(
 ) -> list[Combination]:
     """Each combination that was seen, from counts by every test's result and then by truth.
 
-    `shown` are the counts to print, which differ if `counts` are corrected for who was verified.
+    `shown` are the counts to print, which differ if `counts` are corrected or discounted.
     `level` is the chance of a false claim that all the combinations share.
     """
     cells = np.argwhere(counts.sum(axis=-1))
@@ -139,6 +148,7 @@ def combine(
     results = [tuple(names[i] for names, i in zip(outcomes, cell, strict=True)) for cell in cells]
     names = [", ".join(result) for result in results]
     joint = weigh_outcomes(names, seen[:, 0].tolist(), seen[:, 1].tolist(), methods)
+    joint = with_counts(joint, shown[tuple(cells.T)])
     with np.errstate(invalid="ignore"):
         ill, well = (_summed_logs(group[:, None] * 1.0, cells, 0.0)[:, 0] for group in seen.T)
         summed = DB_PER_NAT * (ill - well)
@@ -150,9 +160,7 @@ def combine(
         overcount = _overcount(db, joint[at], *ends[at])
         is_rare = math.erfc(scores[at] / math.sqrt(2)) < level / len(cells)
         is_clear, summed_db = is_rare and overcount.excludes(0), None if math.isnan(db) else db
-        ill, well = shown[tuple(cells[at])].tolist()
-        as_seen = joint[at]._replace(ill=ill, well=well)
-        found.append(Combination(results[at], as_seen, summed_db, overcount, is_clear))
+        found.append(Combination(results[at], joint[at], summed_db, overcount, is_clear))
     return found
 
 

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from deciban.core.arrays import Flags, Floats, Integers
+from deciban.core.arrays import Flags, Floats, Integers, sum_by
 from deciban.stats import roc
 
 Codes = NDArray[np.int8]
@@ -68,6 +69,26 @@ class Sample:
 
     def reweighted(self, truth: Codes, weights: Floats) -> "Sample":
         return replace(self, truth=truth, weights=weights, tallies={})
+
+    def discounted(self, worth: float) -> "Sample":
+        """With each row worth only this much of a subject."""
+        return self if worth == 1 else self.reweighted(self.truth, worth * self.counts)
+
+    def design_effect(self, subjects: Integers) -> float:
+        """How many rows tell as much as one, where rows share these subjects (Rao and Scott 1992).
+
+        It is the most by which any test's mean result in either group varies beyond chance.
+        """
+        effects = [1.0]
+        for codes, truth in product(map(Readings.codes, self.tests), (0, 1)):
+            rows = (codes >= 0) & (self.truth == truth)
+            deviations = codes[rows] - codes[rows].sum() / max(rows.sum(), 1)
+            sums, sizes = sum_by(subjects[rows], deviations), sum_by(subjects[rows], None)
+            if deviations.any():
+                effects.append(sums @ sums / (deviations @ deviations))
+            elif rows.any():  # results that never vary cannot show that a subject's rows differ
+                effects.append(sizes @ sizes / sizes.sum())
+        return float(max(effects))
 
     def complete(self) -> "Sample":
         """Those who have a truth and every result."""

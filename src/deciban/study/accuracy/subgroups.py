@@ -14,6 +14,7 @@ from deciban.study.accuracy.measures import (
     measure,
     weigh_outcomes,
     why_no_contrast,
+    with_counts,
 )
 from deciban.study.accuracy.sample import Sample
 
@@ -78,6 +79,5 @@ def _in_subgroup(
         counts = TwoByTwo.of(sample.cross(whole.binary_readings(test)))
         expected = counts.less(*whole.roc.optimism) if whole.roc else counts
         estimates |= measure(expected, methods).estimates()
-    weighed = zip(weigh_outcomes(test.outcomes, ill, well, methods), shown.tolist(), strict=True)
-    outcomes = [outcome._replace(ill=a, well=b) for outcome, (a, b) in weighed]
+    outcomes = with_counts(weigh_outcomes(test.outcomes, ill, well, methods), shown)
     return InSubgroup(int(shown.sum()), estimates, outcomes)

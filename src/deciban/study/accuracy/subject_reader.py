@@ -21,11 +21,13 @@ from deciban.study.case_source import DEFAULT_HYPOTHESES
 from deciban.study.inputs import BY, COUNT, CUTS, ORDER, TEST_POSITIVE, TESTS, TRUTH
 from deciban.tables import Table
 from deciban.tables.cells import looks_like_number
+from deciban.tables.ids import names_subject, widest_id
 from deciban.tables.labels import answer_of, find_class
 from deciban.tables.roles import Roles
 
 T = TypeVar("T")
 
+_LEAST_EFFECT = 1.05
 _GLIMPSE = 10_000  # rows
 _NAMELESS = {"truth", "y", "label", "class", "target", "status", "outcome", "reference", "gold"}
 
@@ -53,7 +55,8 @@ class SubjectReader:
         given: dict[Input[Any], Any] = {TRUTH: request.truth, COUNT: request.counted_by}
         roles = Roles(table.columns, given | {TESTS: request.tests, BY: request.by}, table.name)
         names, by = roles.columns(TESTS), roles.column(BY)
-        self.batch = table.read(column for column in table.columns if column not in roles.rest)
+        ids = None if request.counted_by else widest_id(filter(names_subject, roles.rest))
+        self.batch = table.read(c for c in table.columns if c not in roles.rest or c == ids)
         weights = self._weights(roles.column(COUNT))
         truth = roles.columns(TRUTH)[0]
         self.truth = answers.read_truth(self.batch, truth, request.positive, weights)
@@ -67,6 +70,8 @@ class SubjectReader:
         tests = [self._read(name) for name in names]
         self._refuse_unused(tests)
         self.sample = replace(self.sample, tests=tests, groups=self._groups(by) if by else None)
+        self.worth = self._worth(ids) if ids else 1.0
+        """Of each row, in subjects."""
 
     @property
     def hypotheses(self) -> tuple[str, str]:
@@ -87,6 +92,21 @@ class SubjectReader:
         if total > MAX_COUNT:
             raise self.table.error(f"the counts sum to over the limit of {MAX_COUNT:.0e}")
         return weights
+
+    def _worth(self, column: str) -> float:
+        """Rows of one subject, such as two eyes or two visits, count less the more they agree."""
+        ids = self.batch.digests(column)
+        if np.diff(np.sort(ids[ids != 0])).all():
+            return 1.0
+        own = np.where(ids == 0, np.arange(len(ids), dtype=ids.dtype), ids)  # for those with none
+        distinct, subjects = np.unique(own, return_inverse=True)
+        if (effect := self.sample.design_effect(subjects)) < _LEAST_EFFECT:
+            return 1.0
+        self.notes.append(
+            f"By {column}, the rows are of {fmt.count(len(distinct), 'subject')}, and a subject's "
+            f"results agree, so the intervals count {effect:.2g} rows as one."
+        )
+        return 1 / effect
 
     def _groups(self, column: str) -> Readings:
         labels = answers.read_labels(self.batch, column, self.sample.weights)

@@ -16,7 +16,7 @@ from deciban.stats.estimate import Estimate
 from deciban.stats.intervals import homogeneity_p
 from deciban.study.accuracy import cutting
 from deciban.study.accuracy.assessment import Assessment, assess
-from deciban.study.accuracy.measures import DRAWS, Accuracy, Methods, TwoByTwo, from_ratios
+from deciban.study.accuracy.measures import DRAWS, Accuracy, Methods, from_ratios
 from deciban.study.accuracy.sample import Readings, Sample
 
 SELECTIVE_P = 0.1
@@ -36,25 +36,21 @@ class Verification(NamedTuple):
     """For each row, how many subjects like it each verified one speaks for."""
 
     def assess(
-        self, plain: Assessment, seen: Sample, at: int, methods: Methods, rule: cutting.CutRule
+        self, plain: Assessment, test: Readings, methods: Methods, rule: cutting.CutRule
     ) -> Assessment:
-        """Corrected figures and intervals, beside the counts that were seen."""
-        test = self.sample.tests[at]
+        """Corrected figures and intervals, for one of this sample's tests."""
         found = assess(self.sample, test, methods, rule)
         shares = self._draws(test, self.sample.cross(test))
         ratios = (shares[0] / shares[0].sum(axis=0)) / (shares[1] / shares[1].sum(axis=0))
-        outcomes = [
-            shown._replace(lr=_drawn(own.lr, draws))
-            for shown, own, draws in zip(plain.outcomes, found.outcomes, ratios, strict=True)
-        ]
+        drawn = zip(found.outcomes, ratios, strict=True)
+        outcomes = [outcome._replace(lr=_drawn(outcome.lr, draws)) for outcome, draws in drawn]
         found = replace(found, outcomes=outcomes, uncorrected=plain)
-        counts = seen.cross(found.binary_readings(seen.tests[at]))
         if found.accuracy:
-            return replace(found, accuracy=_with_intervals(found.accuracy, counts, shares, methods))
+            return replace(found, accuracy=_with_intervals(found.accuracy, shares, methods))
         if curve := found.roc:
             expected = curve.at_cutoff.counts.less(*curve.optimism)
             draws = self._draws(found.binary_readings(test), np.reshape(expected, (2, 2)).T)
-            at_cutoff = _with_intervals(curve.at_cutoff, counts, draws, methods)
+            at_cutoff = _with_intervals(curve.at_cutoff, draws, methods)
             auc = _drawn_area(curve.auc, shares)
             found = replace(found, roc=curve._replace(auc=auc, at_cutoff=at_cutoff, apparent=None))
         return found
@@ -79,7 +75,7 @@ def _drawn(estimate: Estimate, draws: Floats) -> Estimate:
     return Estimate.around(estimate.value, low, high, METHOD)
 
 
-def _with_intervals(accuracy: Accuracy, seen: Floats, shares: Floats, methods: Methods) -> Accuracy:
+def _with_intervals(accuracy: Accuracy, shares: Floats, methods: Methods) -> Accuracy:
     (tp, fn), (fp, tn) = shares
     draws = {
         "prevalence_in_study": tp + fn,
@@ -92,7 +88,7 @@ def _with_intervals(accuracy: Accuracy, seen: Floats, shares: Floats, methods: M
         "diagnostic_odds_ratio": tp * tn / (fn * fp),
     }
     estimates = {name: _drawn(getattr(accuracy, name), own) for name, own in draws.items()}
-    return from_ratios(TwoByTwo.of(seen), methods.prevalence, **estimates)
+    return from_ratios(accuracy.counts, methods.prevalence, **estimates)
 
 
 def _drawn_area(auc: Estimate, shares: Floats) -> Estimate:
@@ -185,7 +181,5 @@ def _modelled(sample: Sample) -> Floats:
 
     if sample.groups:
         sample = replace(sample, tests=[*sample.tests, sample.groups])
-    own = [additive.term_of(sample, test) for test in sample.tests]
-    fitted = additive.fit_together(own, sample.take(sample.truth >= 0))
-    nats = fitted.totals([term.bins(test) for term, test in zip(own, sample.tests, strict=True)])
-    return expit(nats + fitted.prior)
+    fitted = additive.fit_together(sample, sample.take(sample.truth >= 0))
+    return expit(fitted.of_rows(sample) + fitted.prior)

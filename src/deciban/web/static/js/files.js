@@ -8,11 +8,14 @@ import { ask, post, refusal, request } from "./server.js";
 import { handOver, state } from "./state.js";
 
 // What leaves the page is of the form as it stands, so it needs an answer to that.
-function requireAnswer() {
-  if (isFresh()) return;
-  const isWorking = byId("main").dataset.state === "working";
-  const remedy = isWorking ? "Wait for the new one" : "Mend what is marked";
-  throw refusal(`The answer is out of date. ${remedy}, then try again.`);
+function onAnswered(selector, work) {
+  const attempt = (button) => {
+    if (isFresh()) return work(button.dataset);
+    const isWorking = byId("main").dataset.state === "working";
+    const remedy = isWorking ? "Wait for the new one" : "Mend what is marked";
+    throw refusal(`The answer is out of date. ${remedy}, then try again.`);
+  };
+  on("click", selector, (button) => inTurn(() => attempt(button)));
 }
 
 const awaited = new Set(); // The downloads that are being made, until they come or are cancelled.
@@ -65,7 +68,6 @@ async function showLink() {
 }
 
 async function send(action) {
-  requireAnswer();
   const [view, fields] = await ask("parcel", { fields: state.fields, action });
   handOver(fields);
   location.assign(`/${view}`);
@@ -83,20 +85,10 @@ export function takeLink() {
 const startDownload = (name) => void download(name).catch(notify);
 
 on("click", "[data-save]", (button) => inTurn(() => startDownload(button.dataset.save)));
-on("click", "[data-download]", (button) =>
-  inTurn(() => {
-    requireAnswer();
-    startDownload(button.dataset.download);
-  }),
-);
+onAnswered("[data-download]", (data) => startDownload(data.download));
+onAnswered("[data-send]", (data) => send(data.send));
+onAnswered("#print", () => print());
 on("click", "#cancel", () => awaited.clear());
-on("click", "#print", () =>
-  inTurn(() => {
-    requireAnswer();
-    print();
-  }),
-);
-on("click", "[data-send]", (button) => inTurn(() => send(button.dataset.send)));
 on("click", "#make-link", () => inTurn(showLink));
 on("click", "#copy", () => {
   navigator.clipboard.writeText(byId("link-text").value).catch(notify);
