@@ -27,7 +27,7 @@ from deciban.tables.roles import Roles
 
 T = TypeVar("T")
 
-_LEAST_EFFECT = 1.05
+_LEAST_EFFECT = 1.1
 _GLIMPSE = 10_000  # rows
 _NAMELESS = {"truth", "y", "label", "class", "target", "status", "outcome", "reference", "gold"}
 
