@@ -174,6 +174,11 @@ def test_counts_are_found_under_shortened_headings():
     assert pool_studies(renamed).summary == pool_studies(data).summary
 
 
+def test_a_mark_in_a_count_is_for_thousands():
+    text = b"tp\tfn\tfp\ttn\n5\t1\t2\t1,049\n8\t2\t3\t989\n"
+    assert [study.tn for study in pool_studies(text).studies] == [1049, 989]
+
+
 def test_groups_are_pooled_apart_and_compared():
     first, second = studies(12, 1, 0.4), studies(12, 2, 0.4)
     second["tp"], second["fn"] = second["fn"], second["tp"]

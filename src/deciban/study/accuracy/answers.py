@@ -46,7 +46,7 @@ class Labels(NamedTuple):
 
 def read_counts(batch: Batch, column: str, is_nobody: Flags | bool = False) -> Floats:
     """Rows that `is_nobody` marks count as 0."""
-    counts = np.where(is_nobody, 0, batch.exact_numbers(column))
+    counts = np.where(is_nobody, 0, batch.counts(column))
     wrong = ~((counts >= 0) & (counts <= MAX_COUNT) & (counts == np.floor(counts)))
     if wrong.any():
         row = int(wrong.argmax())

@@ -114,7 +114,7 @@ def _count_column(table: Table, name: str) -> str:
 
 def _group_counts(batch: Batch, columns: list[str]) -> list[Floats]:
     """A study that lacks a group may leave both of its cells blank."""
-    is_absent = np.isnan(batch.numbers(columns[0])) & np.isnan(batch.numbers(columns[1]))
+    is_absent = np.isnan(batch.counts(columns[0])) & np.isnan(batch.counts(columns[1]))
     return [read_counts(batch, column, is_absent) for column in columns]
 
 
