@@ -72,9 +72,9 @@ def test_every_two_classes_are_equally_far_apart(classes):
 
 
 @pytest.mark.parametrize("classes", [2, 4])
-@pytest.mark.parametrize("way", ["_by_rows", "_by_tables"])
+@pytest.mark.parametrize("way", ["_by_rows", "by_tables"])
 def test_sums_are_the_loss_and_its_derivatives(classes, way, monkeypatch):
-    for either in ("_by_rows", "_by_tables"):
+    for either in ("_by_rows", "by_tables"):
         monkeypatch.setattr(hessian, either, getattr(hessian, way))
     design, cases = problem(classes)
     point = np.random.default_rng(0).normal(0, 0.3, (design.matrix.shape[1], classes - 1))
@@ -93,12 +93,15 @@ def test_sums_are_the_loss_and_its_derivatives(classes, way, monkeypatch):
 
 
 @pytest.mark.parametrize("layers", [1, 4])
-def test_cross_tables_are_plain_counts(layers):
-    rng, sizes = np.random.default_rng(0), [3, 7, 2]
+@pytest.mark.parametrize("cells", [1, 400, 9000])
+def test_cross_tables_are_plain_counts(layers, cells, monkeypatch):
+    monkeypatch.setattr(hessian, "CELLS_AT_ONCE", cells)
+    rng, sizes = np.random.default_rng(0), [3, 7, 20, 2, 30, 12, 15]
     codes, values = [rng.integers(0, size, 200) for size in sizes], rng.random((layers, 200))
-    ones = [np.eye(size)[code] for size, code in zip(sizes, codes, strict=True)]
-    for term, table in enumerate(hessian.cross_tables(codes, sizes, values)):
-        assert table == pytest.approx(ones[term].T * values[:, None] @ np.hstack(ones[: term + 1]))
+    bases = [np.eye(size + 1) for size in sizes]
+    ones = np.hstack([basis[code] for basis, code in zip(bases, codes, strict=True)])
+    expected = ones.T * values[:, None] @ ones
+    assert np.allclose(hessian.by_tables(codes, bases, values), expected)
 
 
 def test_a_wide_block_of_copies_in_single_precision_is_close_and_positive():

@@ -13,6 +13,7 @@ from deciban.stats.logistic.basis import Design
 from deciban.stats.logistic.kernel import Cases, Prediction, indicators
 
 ENTRIES_MULTIPLIED = 200_000
+CELLS_AT_ONCE = 25_000
 PACKED_BINS = 100
 FEW_LAYERS = 2
 NARROW = 120  # components
@@ -58,7 +59,7 @@ def block_of(
     for term in np.flatnonzero(np.diff(ends)).tolist():
         own = members[ends[term] : ends[term + 1]] - design.component_starts[term]
         basis = design.bases[term].matrix[:, own]
-        code = np.subtract(bins[term], design.bin_starts[term], dtype=np.intp)
+        code = bins[term] - int(design.bin_starts[term])
         basis = basis if scale is None else basis * scale[design.bins(term), None]
         if sparse.issparse(basis):  # all the levels that are not in the block are as one
             used = np.unique(basis.nonzero()[0])
@@ -72,7 +73,7 @@ def block_of(
     precision = np.dtype(np.float32 if is_rough else np.float64)
     if _cost_by_rows(weights, len(members), precision.itemsize) < _cost_by_tables(weights, bases):
         return DenseBlock(members, _by_rows(codes, bases, weights.astype(precision)))
-    return DenseBlock(members, _by_tables(*_packed(codes, bases), weights))
+    return DenseBlock(members, by_tables(codes, bases, weights))
 
 
 def _cost_by_rows(weights: Floats, width: int, digits: int) -> float:
@@ -90,6 +91,7 @@ def _cost_by_tables(weights: Floats, bases: list[Floats]) -> float:
 
 def _packed(codes: list[Integers], bases: list[Floats]) -> tuple[list[Integers], list[Floats]]:
     """Neighbouring terms of few bins as one term over their grid: the same sums in fewer tables."""
+    bases = [basis[: code.max(initial=0) + 1] for code, basis in zip(codes, bases, strict=True)]
     packed_codes, packed = codes[:1], bases[:1]
     for code, basis in zip(codes[1:], bases[1:], strict=True):
         if len(packed[-1]) * len(basis) > PACKED_BINS:
@@ -121,11 +123,12 @@ def _by_rows(codes: list[Integers], bases: list[Floats], weights: Floats) -> Flo
     return layers
 
 
-def _by_tables(codes: list[Integers], bases: list[Floats], weights: Floats) -> Floats:
-    """From the cross-table of every two terms' bins."""
+def by_tables(codes: list[Integers], bases: list[Floats], weights: Floats) -> Floats:
+    """Sums over rows of every two components' product, from cross-tables of the terms' bins."""
+    codes, bases = _packed(codes, bases)
     bins, starts = np.cumsum([(0, 0), *(basis.shape for basis in bases)], axis=0).T.tolist()
     halves = np.empty((len(weights), starts[-1], bins[-1]))  # components by bins
-    tables = cross_tables(codes, [len(basis) for basis in bases], weights)
+    tables = _cross_tables(codes, [len(basis) for basis in bases], weights)
     for i, (basis, table) in enumerate(zip(bases, tables, strict=True)):
         np.matmul(basis.T, table, out=halves[:, starts[i] : starts[i + 1], : bins[i + 1]])
     layers = np.empty((len(weights), starts[-1], starts[-1]))
@@ -136,24 +139,34 @@ def _by_tables(codes: list[Integers], bases: list[Floats], weights: Floats) -> F
     return layers
 
 
-def cross_tables(codes: list[Integers], sizes: list[int], values: Floats) -> Iterator[Floats]:
+def _cross_tables(codes: list[Integers], sizes: list[int], values: Floats) -> Iterator[Floats]:
     """`values` (layers, rows), summed by each term's bin and by those of the terms up to it.
 
-    A term's table is (layers, its bins, their bins end to end). A table for every two terms would
-    be mostly overhead.
+    A term's table is (layers, its bins, their bins end to end). It is summed in runs of terms
+    that are long enough to hide the overhead, and short enough to stay in the cache.
     """
-    ends = np.cumsum([0, *sizes])
-    bins = np.array(codes) + ends[:-1, None]
-    is_few = len(values) <= FEW_LAYERS
-    values = np.tile(values, len(sizes)) if is_few else np.asfortranarray(values)
-    room = np.empty_like(bins)
-    for term, size in enumerate(sizes, 1):
-        cells = np.add(bins[:term], codes[term - 1] * ends[term], out=room[:term])
-        if is_few:
-            sums = [sum_by(cells.ravel(), own[: cells.size], size * ends[term]) for own in values]
-        else:
-            sums = (indicators(cells.T, size * ends[term]).T @ values.T).T
-        yield np.reshape(sums, (len(values), size, -1))
+    ends, is_few = np.cumsum([0, *sizes]), len(values) <= FEW_LAYERS
+    run = min(CELLS_AT_ONCE // values.shape[1] + 1, len(sizes))
+    values = np.tile(values, run) if is_few else np.asfortranarray(values)
+    runs = []
+    for first in range(0, len(sizes), run):
+        starts = ends[first : first + run + 1]
+        runs.append(
+            (starts, np.array(codes[first : first + run]) + (starts[:-1, None] - starts[0]))
+        )
+    for term, size in enumerate(sizes):
+        table = np.empty((len(values), size, ends[term + 1]))
+        for at, (starts, bins) in enumerate(runs[: term // run + 1]):
+            bins = bins[: term + 1 - at * run]
+            width = starts[len(bins)] - starts[0]
+            cells = bins + np.multiply(codes[term], width, dtype=np.intp)
+            if is_few:
+                sums = [sum_by(cells.ravel(), own[: cells.size], size * width) for own in values]
+            else:
+                sums = (indicators(cells.T, size * width).T @ values.T).T
+            for layer, own in zip(table, sums, strict=True):
+                layer[:, starts[0] : starts[0] + width] = own.reshape(size, width)
+        yield table
 
 
 def with_apart(block: DenseBlock, design: Design, information: Floats) -> DenseBlock:

@@ -25,7 +25,7 @@ from deciban.stats.logistic.basis import (
     unit,
     variance_gains,
 )
-from deciban.stats.logistic.hessian import cross_tables
+from deciban.stats.logistic.hessian import by_tables
 from deciban.stats.logistic.newton import Fit, Iterate
 
 CANDIDATES = 16
@@ -67,7 +67,7 @@ class PairSearch:
             return []
         seconds, firsts = np.tril_indices(len(sides), -1)
         surplus = np.array([side.surplus for side in sides])
-        tables = _tables(sides, fit)
+        tables = _tables(sides, firsts, seconds, fit)
         tables *= np.minimum(surplus[firsts], surplus[seconds])[:, None, None, None]
         rough, found = _rough_gains(sides, firsts, seconds, tables), []
         for at in np.argsort(-rough.round(6), kind="stable")[: 2 * most].tolist():
@@ -108,17 +108,20 @@ class PairSearch:
         return self._sides[column]
 
 
-def _tables(sides: list[Side], fit: Fit) -> Floats:
+def _tables(sides: list[Side], firsts: Integers, seconds: Integers, fit: Fit) -> Floats:
     """The information and then each contrast's residual by cell: (pairs, sums, groups, groups)."""
     predicted, starts = fit.posterior.curvature.sample, fit.estimate.design.bin_starts
     by_row = np.hstack([np.vstack([own.information, own.residual()]) for own in predicted])
-    terms = [side.column + 1 for side in sides]
-    bins = np.hstack([own.cases.bins.T[terms] for own in predicted]) - starts[terms, None]
-    groups = [side.group.take(own) for side, own in zip(sides, bins, strict=True)]
-    size = max(len(side.components) for side in sides)
-    tables = cross_tables(groups, [size] * len(sides), by_row)
-    by_pair = (own.reshape(len(own), size, -1, size).transpose(2, 0, 3, 1) for own in tables)
-    return np.concatenate([own[:-1] for own in by_pair])
+    groups, sizes = [], np.array([len(side.components) for side in sides])
+    for side in sides:
+        bins = np.concatenate([own.cases.bins[:, side.column + 1] for own in predicted])
+        groups.append(side.group.astype(np.uint8).take(bins - starts[side.column + 1]))
+    sums = by_tables(groups, [np.eye(size) for size in sizes], by_row)
+    # A side's last group has no weight, so it can fill the side out to the size of the largest.
+    places = (np.cumsum(sizes) - sizes)[:, None] + np.minimum(
+        range(sizes.max()), sizes[:, None] - 1
+    )
+    return sums[:, places[firsts, :, None], places[seconds, None]].swapaxes(0, 1)
 
 
 def _rough_gains(sides: list[Side], firsts: Integers, seconds: Integers, tables: Floats) -> Floats:
