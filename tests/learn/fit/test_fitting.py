@@ -293,7 +293,7 @@ ODD_ROW = st.tuples(
 def test_any_small_table_gives_a_finite_model_that_reloads(rows, role):
     rows = [*rows, (np.nan, np.nan, None, "p", 1), (np.nan, np.nan, None, "q", 1)]
     table = dict(zip("uvwyn", map(list, zip(*rows, strict=True)), strict=True))
-    card = fit_scorecard(table, "y", special=[-999], **{role: "n"})
+    card = fit_scorecard(table, "y", special=[-999], totals="keep", **{role: "n"})
     again = load_scorecard(card.to_bytes())
     assert np.isfinite(card.score(table)["db"]).all()
     assert (again.score(table)["db"] == card.score(table)["db"]).all()

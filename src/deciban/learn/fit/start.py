@@ -17,7 +17,6 @@ from deciban.stats.logistic.newton import SETTLED_GAIN, Fit, Iterate, base_rate,
 from deciban.stats.logistic.thin import with_thin_levels
 
 ROUGH_GAIN = 30.0  # nats: a fit that is only a start for all rows need not settle further
-AMPLE = 200.0  # of information; with less, a fit that is carried on can grow overconfident
 
 
 class Fitted(NamedTuple):
@@ -55,7 +54,7 @@ def fit_sample(
     drawn = count * setup.rates.take(setup.label)
     cases = setup.cases.counted(drawn)[np.flatnonzero(drawn)]
     totals = sum_by(cases.label, cases.count, len(setup.rates))
-    if earlier and earlier.fit.posterior.curvature.information[0] > AMPLE:
+    if earlier and earlier.fit.posterior.curvature.is_ample:  # or it could grow overconfident
         fit = refine(_carried(earlier, setup), cases)
     else:
         fit = refine(base_rate(setup.design, totals), cases)

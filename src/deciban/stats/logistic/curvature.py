@@ -20,6 +20,7 @@ USUAL_DENSE = 240
 DENSE_PER_TERM = 2
 MOST_DENSE = 1600
 LEADING = 0.05  # the least that the data say of a component in the block, beside its prior
+AMPLE = 200.0  # of information; with less, a fit depends on the way that it goes
 SAME = {True: (0.08, 0.25), False: (0.3, 4.0)}  # overall and in any bin, for a dense one or not
 
 
@@ -72,6 +73,10 @@ class Curvature:
         """Whether one block is the whole Hessian."""
         return bool(self.contrasts == 1 and len(self.blocks[0].members) == self.diagonal.shape[1])
 
+    @property
+    def is_ample(self) -> bool:
+        return bool(self.information[0] > AMPLE)
+
     @cached_property
     def class_shares(self) -> Floats:
         """Of the doubt that there is about the rows' classes."""
@@ -114,6 +119,7 @@ class Curvature:
 
     def _still_suits(self, sums: Sums) -> bool:
         overall, in_bin = SAME[self.dense]
+        overall *= 1.4 if self.is_ample else 1
         change = np.abs(sums.information - self.information)
         is_close = change.sum() <= overall * self.information.sum()
         return bool(is_close and (change <= in_bin * self.information + 0.1).all())
