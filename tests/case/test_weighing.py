@@ -4,7 +4,7 @@ from fractions import Fraction
 from itertools import product
 
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -75,8 +75,15 @@ def test_every_output_can_be_made(network):
         assert "NaN" not in result.to_json()
         assert " nan" not in result.to_markdown()
     for figure in case.weigh().describe().figures:
-        if figure.kind not in ("prior", "orders", "overlap"):
+        if figure.kind not in ("prior", "orders", "overlap", "tornado"):
             assert "nan" not in figure.draw().replace("nant", "")
+
+
+@settings(max_examples=12)  # Each weighs the case twice for every input.
+@given(networks())
+def test_every_tornado_can_be_drawn(network):
+    assume(any(from_joint_table(*network)))
+    assert "nan" not in load_case(written(*network)).weigh().to_svg("tornado").replace("nant", "")
 
 
 @given(networks(), st.randoms())
@@ -212,6 +219,11 @@ def test_the_reference_is_the_last_hypothesis_not_ruled_out():
     assert data["posterior"]["db_by_hypothesis"] == pytest.approx(
         {"one": -3.0103, "two": 0, "three": "-Infinity"}, abs=1e-4
     )
+
+
+def test_two_hypotheses_that_are_both_ruled_out_are_not_drawn_against_each_other():
+    drawn = Case(hypotheses=[*"abc"], prior="1:0:0").weigh().to_svg("line")
+    assert 'cx="nan"' not in drawn and drawn.count(">Answer<") == 1
 
 
 def test_a_prior_of_zero_against_a_certainty_is_a_contradiction():

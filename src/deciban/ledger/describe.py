@@ -120,7 +120,9 @@ def figures(ledger: Balance) -> list[Figure]:
     rest = " The others keep their proportions." if has_prior else " The others share equally."
     if len(ledger.hypotheses) == 2:
         rest = ""
-    panels = sorted({0, *shown_hypotheses(ledger)} - {ledger.reference})
+    shown = sorted({0, *shown_hypotheses(ledger)} - {ledger.reference})
+    # Two hypotheses that are both ruled out have no odds to draw.
+    panels = [at for at in shown if not math.isnan(ledger.in_db(ledger.log_posterior, at))]
     always = [
         Figure(
             "line",

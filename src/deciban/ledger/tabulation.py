@@ -30,7 +30,7 @@ class _Rows(Sequence[Sequence[str]]):
         return [*map(self._row, lines)] if isinstance(lines, range) else self._row(lines)
 
     def __eq__(self, other: object) -> bool:
-        return self[:] == other
+        return list(self) == other
 
     def __repr__(self) -> str:
         return repr(self[:])

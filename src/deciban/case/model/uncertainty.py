@@ -71,10 +71,6 @@ class Doubt(NamedTuple):
         return cls(shifts, variances, unbounded, tails(sum_of(shifts)) if shifts else None)
 
     @classmethod
-    def of_draws(cls, shift: Floats, unbounded: frozenset[int] = frozenset()) -> "Doubt":
-        return cls.of([Effect("", {0: shift}, unbounded)], -1) if shift.size > 1 else cls()
-
-    @classmethod
     def of_sum(cls, doubts: Sequence["Doubt"]) -> "Doubt":
         shifts = [shift for doubt in doubts for shift in doubt.shifts]
         unbounded = frozenset[int]().union(*(doubt.unbounded for doubt in doubts))
@@ -151,11 +147,11 @@ def propagate(
     of_weight, of_total = [added], [prior, added]
     if chain:
         joint = chain.prior + chain.evidence
-        of_weight.append(_drawn(chain.evidence, reference, chain.unbounded))
-        of_total.append(_drawn(joint, reference, chain.unbounded))
-        prior = Doubt.of_sum([prior, _drawn(chain.prior, reference, frozenset())])
+        of_weight.append(_drawn(chain.evidence[0] - chain.evidence[reference], chain.unbounded))
+        of_total.append(_drawn(joint[0] - joint[reference], chain.unbounded))
+        prior = Doubt.of_sum([prior, _drawn(chain.prior[0] - chain.prior[reference])])
         open_under = chain.unbounded if len(chain.lines) == 1 else frozenset()
-        doubts |= {link: Doubt.of_draws(shift, open_under) for link, shift in chain.lines.items()}
+        doubts |= {link: _drawn(shift, open_under) for link, shift in chain.lines.items()}
         variances += _scaled(chain.variances, sum(v for _, v in of_total[-1].variances))
         if several:
             several.add(joint)
@@ -188,8 +184,8 @@ def _alone(item: Item, observation: Observation) -> Doubt:
     return Doubt.of(item.parts({item.name: observation}), 1)
 
 
-def _drawn(shifts: Floats, reference: int, unbounded: frozenset[int]) -> Doubt:
-    return Doubt.of_draws(shifts[0] - shifts[reference], unbounded)
+def _drawn(shift: Floats, unbounded: frozenset[int] = frozenset()) -> Doubt:
+    return Doubt.of([Effect("", {0: shift}, unbounded)], -1) if shift.size > 1 else Doubt()
 
 
 def _scaled(alone: Sequence[tuple[str, str, float]], whole: float) -> list[tuple[str, str, float]]:

@@ -1,6 +1,6 @@
 """Each row's next step under its own best strategy: a test, or else an action."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,7 +12,8 @@ from deciban.case.decide.planning.strategy import is_exhaustive, split_open
 from deciban.case.model.balance import CaseBalance
 from deciban.case.model.checked import CaseModel
 from deciban.case.model.prior import Prior
-from deciban.case.rows.weighed import Weighed, alike
+from deciban.case.model.sources import patterns
+from deciban.case.rows.weighed import Weighed
 from deciban.core.arrays import Floats, Integers
 
 MOST_KEPT = 12_000_000
@@ -36,7 +37,7 @@ class Steps:
         """For each row, a place in `choices`."""
         keys = self._keys(weighed)
         chosen = np.zeros(weighed.rows, np.intp)
-        for rows in alike([codes for _, codes in keys.values()], weighed.rows):
+        for rows in _alike([codes for _, codes in keys.values()], weighed.rows):
             row = int(rows[0])
             key = tuple(known[codes[row]] for known, codes in keys.values())
             lattice, is_exact = self._lattices.get(key) or self._lattice(key, weighed, row)
@@ -75,3 +76,10 @@ class Steps:
         if self._kept <= MOST_KEPT:
             self._lattices[key] = found
         return found
+
+
+def _alike(keys: Sequence[Integers], rows: int) -> Iterator[Integers]:
+    """The rows of each distinct combination of these codes."""
+    first_rows, which = patterns(keys, rows)
+    order = np.argsort(which.astype(np.min_scalar_type(len(first_rows))), kind="stable")
+    return iter(np.split(order, np.bincount(which).cumsum()[:-1]))

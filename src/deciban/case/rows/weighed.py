@@ -1,6 +1,6 @@
 """A batch of rows, weighed."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from deciban.case.model.prior import Prior
 from deciban.case.model.sources import Columns, EvidenceSource, patterns
 from deciban.case.rows.finding_columns import Headings
 from deciban.case.rows.observed import Priors, blaming, read_priors, read_results
-from deciban.core.arrays import Floats, Integers
+from deciban.core.arrays import Floats
 from deciban.core.errors import DecibanError
 from deciban.tables import Batch
 
@@ -68,10 +68,3 @@ def _refuse(model: CaseModel, batch: Batch, weighed: Weighed, rows: Iterable[int
             model = replace(model, prior=Prior.exact(priors.logs[priors.codes[row]]))
         with blaming(batch, None, np.arange(batch.rows), row):
             CaseBalance.of_seen(model, weighed.seen(row))
-
-
-def alike(keys: Sequence[Integers], rows: int) -> Iterator[Integers]:
-    """The rows of each distinct combination of these codes."""
-    first_rows, which = patterns(keys, rows)
-    order = np.argsort(which.astype(np.min_scalar_type(len(first_rows))), kind="stable")
-    return iter(np.split(order, np.bincount(which).cumsum()[:-1]))

@@ -84,7 +84,9 @@ def _branch(fields: Fields, step: str) -> None:
 
 
 def _add_row(fields: Fields, where: str) -> str:
-    return fields.add(where, {"value": "1"} if where.endswith(".results") else {}) + ".name"
+    noun = where.rpartition(".")[2]
+    key = fields.add(where, {"value": "1"} if noun == "results" else {})
+    return f"{key}.{_FIRST_FIELDS.get(noun, 'name')}"
 
 
 def _add_hypothesis(fields: Fields, where: str) -> str:
@@ -120,19 +122,11 @@ def _add_event(fields: Fields, where: str) -> str:
     return f"{key}.name"
 
 
-def _add_parent(fields: Fields, where: str) -> str:
-    return fields.add(where, {}) + ".node"
-
-
 def _add_group(fields: Fields, where: str) -> str:
     key = fields.add(where, {"kind": "correlation"})
     for finding in [*fields.listed("findings"), "", ""][:2]:
         fields.add(f"{key}.members", {"finding": finding})
     return f"{key}.kind"
-
-
-def _add_member(fields: Fields, where: str) -> str:
-    return fields.add(where, {}) + ".finding"
 
 
 def _add_action(fields: Fields, where: str) -> str:
@@ -144,12 +138,11 @@ def _add_action(fields: Fields, where: str) -> str:
     return f"{first}.name"
 
 
+_FIRST_FIELDS = {"parents": "node", "members": "finding"}
 _ADDERS: dict[str, Callable[[Fields, str], str]] = {
     "hypotheses": _add_hypothesis,
     "findings": _add_finding,
     "events": _add_event,
-    "parents": _add_parent,
     "together": _add_group,
-    "members": _add_member,
     "losses": _add_action,
 }
