@@ -391,6 +391,11 @@ def test_an_export_with_other_words_and_blanks_for_no_sale(made, kind, tmp_path)
         watch(made, rows.with_columns(age=pl.lit("1")))
 
 
+def test_a_comma_in_a_count_marks_thousands():
+    export = b"arm\tvisitors\torders\nA\t10,490\t1,001\nB\t10,389\t989\n"
+    assert [arm[1:] for arm in watch(AB, export, **COUNTS).arms] == [(1001, 10_490), (989, 10_389)]
+
+
 def test_a_covariate_column_with_blanks_for_new_users(cli):
     rng = np.random.default_rng(0)
     before, in_b = rng.exponential(9, 3000) * (rng.random(3000) < 0.8), rng.integers(0, 2, 3000)

@@ -129,11 +129,13 @@ class Intake:
         return levels[int(codes[row])]
 
     def _rows(self, batch: Batch, arm: str) -> Rows:
-        def numbers(heading: Heading, is_needed: bool = True) -> Floats | None:
+        def numbers(
+            heading: Heading, is_needed: bool = True, is_whole: bool = False
+        ) -> Floats | None:
             column = _column(heading, arm)
             if not column:
                 return None
-            values = batch.exact_numbers(column)
+            values = batch.counts(column) if is_whole else batch.exact_numbers(column)
             if is_needed and (missing := np.isnan(values)).any():
                 raise batch.error(int(missing.argmax()), column, *refusal(NUMBERS, None))
             return values
@@ -146,7 +148,7 @@ class Intake:
             self.notes.append(f"Blanks in {headings.covariate} count as 0, as for a new unit.")
         return Rows(
             self._words(batch, value) if has_words else self._values(batch, value),
-            trials=numbers(headings.trials),
+            trials=numbers(headings.trials, is_whole=bool(family.trials and family.trials.whole)),
             covariates=covariates,
             shares=numbers(headings.share),
             squares=numbers(headings.deviation, is_needed=False),
@@ -205,7 +207,7 @@ class Intake:
         return cast(list[str], levels), codes
 
     def _values(self, batch: Batch, column: str) -> Floats:
-        values = batch.exact_numbers(column)
+        values = batch.counts(column) if self.family.values.whole else batch.exact_numbers(column)
         if self.headings.deviation or not (missing := np.isnan(values)).any():
             return values
         if self.counting.blank_is_zero:
