@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from deciban.core.errors import DecibanError
-from deciban.tables import Batch, open_table
+from deciban.tables import Batch, Convention, open_table
 from deciban.tables.cells import cell_text
 from deciban.tables.columns import as_text
 
@@ -51,3 +51,10 @@ def test_counts_are_read_in_the_way_that_makes_them_whole():
 )
 def test_a_column_is_spelt_as_its_cells_are(values):
     assert as_text(pl.Series(values)).to_list() == [cell_text(value) for value in values]
+
+
+def test_a_model_that_learnt_serial_numbers_refuses_dates():
+    table = open_table(pl.DataFrame({"seen": [dt.date(2024, 1, 31)]}))
+    table.expect({"seen": Convention(unit="", span=(45292, 45600))})
+    with pytest.raises(DecibanError, match="'2024-01-31' is not a number"):
+        table.read().numbers("seen")

@@ -119,13 +119,14 @@ class Batch:
         if (values := self._parsed.get((name, kind))) is not None:
             return values
         column = self._column(name)
-        values = convert.stated_numbers(column)
-        if values is not None and kind == "number":
-            if convert.is_duration(column):
-                self._readers[name].is_duration = True
-            if self._readers.is_fitted(name):
-                self._readers[name].check_scale(values, "", self._blame(name))
-            return values
-        if values is not None and (convert.stated_kind(column) == "date" or np.isnan(values).all()):
-            return values
-        return self._readers[name].values(column, kind, self._blame(name))
+        stated, values = convert.stated_kind(column), convert.stated_numbers(column)
+        is_fitted = self._readers.is_fitted(name)
+        # A model that learnt a date as a sheet's serial number would misread days since 1970.
+        is_other_kind = stated != "date" if kind == "date" else stated == "date" and is_fitted
+        if values is None or (is_other_kind and not np.isnan(values).all()):
+            return self._readers[name].values(column, kind, self._blame(name))
+        if kind == "number" and convert.is_duration(column):
+            self._readers[name].is_duration = True
+        if kind == "number" and is_fitted:
+            self._readers[name].check_scale(values, "", self._blame(name))
+        return values

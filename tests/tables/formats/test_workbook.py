@@ -160,3 +160,28 @@ def test_other_archives_are_named(part, what):
         archive.writestr(part, "a,b\n")
     with pytest.raises(DecibanError, match=f"not a table: it is {what}"):
         open_table(file.getvalue())
+
+
+@pytest.mark.parametrize(("other", "expected"), [("0,5", 1200), ("0.5", 1.2), (7.5, None)])
+def test_a_number_left_as_text_is_settled_by_other_text_or_refused(other, expected):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["x", "y"], ["1.200", other], [45, 3]]:
+        book.active.append(row)
+    book.save(file)
+    batch = open_table(file.getvalue()).read()
+    if expected is None:
+        with pytest.raises(DecibanError, match=r"could be 1\.2 or 1200"):
+            batch.numbers("x")
+    else:
+        assert batch.numbers("x").tolist() == [expected, 45]
+
+
+def test_an_empty_row_that_is_kept_is_named():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    for row in [["x", "y"], [1, 2], [], [5, 4], [" "]]:
+        book.active.append(row)
+    book.save(file)
+    table = open_table(file.getvalue(), keep_empty_rows=True)
+    np.testing.assert_array_equal(table.read().numbers("x"), [1, np.nan, 5])
+    assert "Kept empty rows, first on line 3" in table.notes[0]
+    assert open_table(file.getvalue()).read().numbers("x").tolist() == [1, 5]

@@ -74,6 +74,7 @@ WITHOUT = {
     "round numbers": "n,x|1000,100|1000,100|2000,200",
     "doses": "id,dose,x|1,10,100|2,20,200|3,30,300",
     "Fibonacci": "x|1|1|2|3|5|8|13",
+    "a huge code": "x|1000000000000|1|0|1000000000000",
     "doubling": "x|1|1|2|4|8|16",
     "small counts": "name,a,x|Al,1,2|Bo,2,1|Cy,3,3|Di,1,0",
     "one column": "name,x|Al,37|Bo,35|Cy,72",

@@ -20,12 +20,13 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
+from deciban.core.arrays import Flags
 from deciban.core.errors import DecibanError, located, quoted
 from deciban.core.names import list_names, match_name
 from deciban.tables.cells import cell_text
 from deciban.tables.columns import Column
 from deciban.tables.formats import sheet_xml
-from deciban.tables.formats.layout import SAMPLE_ROWS, find_header
+from deciban.tables.formats.layout import SAMPLE_ROWS, decimal_mark, find_header
 from deciban.tables.formats.signatures import refuse
 from deciban.tables.formats.source import Chunk, Place, Source
 from deciban.tables.inputs import SHEET
@@ -52,15 +53,18 @@ class _Loaded(NamedTuple):
 
 
 class Sheet(Source):
+    usual_mark = None  # a number that was left as text may come from any country
+
     def __init__(self, name: str, file: IO[bytes], sheet: str | None, keep_empty: bool) -> None:
         with _reading():
             loaded, others = _chosen(file, sheet)
         top, left = loaded.cells.start or (0, 0)
-        first = islice(_with_merges(loaded, math.inf), top, top + SAMPLE_ROWS)
+        first = list(islice(_with_merges(loaded, math.inf), top, top + SAMPLE_ROWS))
         texts = [[""] * left + [cell_text(cell) or "" for cell in row] for row in first]
         header = find_header([[""]] * top + texts)
         super().__init__(name, [column for column in header.names if column])
         self.headings, self.around_header = header.headings, header.around
+        self.decimal_mark = decimal_mark([[x for x in row if type(x) is str] for row in first])
         self.notes = _notes(loaded, others, header.data_start) + header.notes
         if others:  # so that any mistake, such as an unknown column, names them
             self.name = f"{name} (sheet {quoted(loaded.title)}; it also has {list_names(others)})"
@@ -68,7 +72,11 @@ class Sheet(Source):
         formats = loaded.survey.formats
         self.number_formats = {name: formats[j] for name, j in places.items() if j in formats}
         body = islice(_with_merges(loaded, header.data_start), header.data_start, None)
-        self._lines, columns = _columns(body, header.data_start + 1, loaded.cells.width, keep_empty)
+        is_filled, columns = _columns(body, loaded.cells.width, keep_empty)
+        self._lines = header.data_start + 1 + np.flatnonzero(is_filled | keep_empty)
+        if keep_empty and not is_filled.all():
+            line = self._lines[is_filled.argmin()]
+            self.notes.append(f"Kept empty rows, first on line {line}, as rows with nothing known.")
         self.rows = self.estimated_rows = len(self._lines)
         nothing = pl.repeat(None, self.rows, dtype=pl.String, eager=True)
         self._cells = dict.fromkeys(self.columns, nothing) | {
@@ -80,7 +88,7 @@ class Sheet(Source):
         yield Chunk(cells, len(self._lines), 1.0, self._locate, self._cells.copy)
 
     def _locate(self, row: int) -> Place:
-        return Place(self.file, self._lines[row])
+        return Place(self.file, int(self._lines[row]))
 
 
 def sheet_titles(file: IO[bytes]) -> list[str]:
@@ -197,10 +205,11 @@ def _is_filled(cell: object) -> bool:
     return bool(cell.strip()) if isinstance(cell, str) else cell is not None
 
 
-def _columns(
-    rows: Iterator[list[Any]], first_line: int, width: int, keep_empty: bool
-) -> tuple[list[int], list[Column]]:
-    """Each row's line, and the columns. Only a block of cells at a time is held as objects."""
+def _columns(rows: Iterator[list[Any]], width: int, keep_empty: bool) -> tuple[Flags, list[Column]]:
+    """Which rows are filled, up to the last that is, and the columns.
+
+    Only a block of cells at a time is held as objects.
+    """
     filled: list[bool] = []
     parts: list[list[Column]] = [[] for _ in range(width)]
     while block := list(islice(rows, max(_CELLS_AT_ONCE // width, 1000))):
@@ -209,9 +218,8 @@ def _columns(
         kept = block if keep_empty else compress(block, filled[-len(block) :])
         for own, cells in zip(parts, zip(*kept, strict=True), strict=False):
             own.append(_typed(cells))
-    lines = np.flatnonzero(filled)
-    lines = np.arange(lines.max(initial=-1) + 1) if keep_empty else lines
-    return (lines + first_line).tolist(), [_joined(own)[: len(lines)] for own in parts]
+    is_filled = np.trim_zeros(np.array(filled, bool), "b")
+    return is_filled, [_joined(own)[: len(is_filled)] for own in parts]
 
 
 def _typed(cells: Sequence[Any]) -> Column:

@@ -1,5 +1,6 @@
 """A source's rows without totals and repeated headers, the same whichever columns are read."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 from deciban.core.errors import DecibanError, quoted
@@ -45,6 +46,9 @@ class DataRows:
         self._unwatched: set[str] | None = None
         """The columns that may yet show a sign of totals; None until the ends have been seen."""
         self._given = 0
+        """How many rows have been handed on, or skipped."""
+        self._settled: dict[int, bool] = {}
+        """On a pipe, the rows that have been judged, and whether they were skipped."""
         self._places: dict[str, list[str]] = {"header": [], "skipped": [], "kept": []}
         self._outlined: set[str] = set()
         self.skipped: list[int] = []
@@ -92,9 +96,8 @@ class DataRows:
     def _without_totals(self, columns: Sequence[str]) -> Iterator[Chunk]:
         if self._unwatched is None:
             self._unwatched = self._look_at_ends()
-        watched = (
-            self._watched(columns) if self._unwatched.intersection(self._watched(columns)) else []
-        )
+        if self._unwatched.isdisjoint(watched := self._watched(columns)):
+            watched = []
         lookout, start = Lookout(self._mark), 0
         for chunk in self._without_headers(list(dict.fromkeys([*columns, *watched]))):
             if self._unwatched and watched and lookout.sees(chunk, watched):
@@ -150,41 +153,32 @@ class DataRows:
 
     def _piped(self, columns: Sequence[str]) -> Iterator[Chunk]:
         """Each arrival is judged as the end of the table so far."""
-        watched, lookout = self._watched(columns), Lookout(self._mark)
-        seen: list[Chunk] = []
-        waiting: list[Chunk] = []
-        known: set[int] = set()
-        start = end = 0  # where the rows that are held stand in the table
+        watched, lookout, held = self._watched(columns), Lookout(self._mark), _Held(self._columns)
         for chunk in self._without_headers(list(dict.fromkeys([*columns, *watched]))):
-            while end - start > PIPE_SECTION_ROWS and len(seen) + len(waiting) > 1:
-                start += (seen or waiting).pop(0).rows
-            waiting.append(chunk)
-            stands_out, skipped = chunk.rows and lookout.sees(chunk, watched), []
-            if chunk.rows and (stands_out or known or end < _FIRST_ROWS):
-                seen += [own._replace(columns=own.widen()) for own in waiting if own.widen]
-                waiting = []
-                table = joined_chunks(seen, self._columns).only(self._columns)
-                if stands_out or known or not end or self._has_signs(ends_of(table)):
-                    skipped = self._new_totals(
-                        table, start, end - start, known, bool(stands_out or known)
-                    )
-            yield without_rows(chunk.only(columns), [start + row - end for row in skipped])
-            end += chunk.rows
+            if not chunk.rows:
+                continue
+            held.add(chunk)
+            is_due = lookout.sees(chunk, watched) or bool(self._places["skipped"])
+            if not is_due and self._given < _FIRST_ROWS:
+                is_due = self._has_signs(ends_of(held.table()))
+            rows = self._new_totals(held.table(), held.start) if is_due else []
+            skipped = [held.start + row - self._given for row in rows]
+            self._given += chunk.rows
+            yield without_rows(chunk.only(columns), skipped)
 
-    def _new_totals(
-        self, table: Chunk, start: int, given: int, known: set[int], sure: bool
-    ) -> list[int]:
+    def _new_totals(self, table: Chunk, start: int) -> list[int]:
         grid = self._grid(table)
-        if not given and (grid.amounts > 1).any() and (grid.wording == 2).all():
+        if not self._given and (grid.amounts > 1).any() and (grid.wording == 2).all():
             odds = dict.fromkeys(range(grid.rows), Odds(DOUBTFUL))  # it could end a test by itself
-        elif table.rows > 1 and (sure or given or self._has_signs(ends_of(table))):
-            odds = find_totals(grid, not start, False)
         else:
-            return []
-        fresh = {row: own for row, own in odds.items() if start + row not in known}
-        rows = self._settle(table, grid, fresh, given)
-        known.update(start + row for row in rows)
+            odds = find_totals(grid, not start, False)
+        fresh = {row: own for row, own in odds.items() if self._is_news(start + row, own)}
+        rows = self._settle(table, grid, fresh, self._given - start)
+        self._settled |= {start + row: row in rows for row in fresh}
         return rows
+
+    def _is_news(self, row: int, odds: Odds) -> bool:
+        return row not in self._settled or (odds.bans >= SURE and not self._settled[row])
 
     def _grid(self, chunk: Chunk) -> Grid:
         return Grid(chunk.columns, chunk.rows, self._mark)
@@ -193,18 +187,38 @@ class DataRows:
         """The rows to skip, which are noted. The first `given` rows have been counted already."""
         rows = []
         for row, (bans, is_sum) in sorted(odds.items()):
-            if row < given and bans >= SURE:
+            is_total = bans >= SURE or (self._choice == "skip" and row >= given)
+            if is_total and row < given:
                 raise _too_late(chunk, row, self._source.repeatable)
-            is_total = bans >= SURE or self._choice == "skip"
-            if row < given and not self._source.repeatable:
-                continue
-            if not is_total and bans >= DOUBTFUL:
+            if not is_total and bans >= DOUBTFUL and (row >= given or self._source.repeatable):
                 raise _doubt(chunk, grid, row, is_sum, max(odds.values()).bans >= SURE)
             places = self._places["skipped" if is_total else "kept"]
             places.append(str(chunk.locate(row)) if len(places) < _MOST_NAMED else "")
             if is_total:
                 rows.append(row)
         return rows
+
+
+class _Held:
+    """The last rows of a pipe, whose other columns are parsed only once they are needed."""
+
+    def __init__(self, columns: list[str]) -> None:
+        self._columns = columns
+        self._wide, self._narrow = deque[Chunk](), deque[Chunk]()
+        self.start = self._end = 0
+
+    def add(self, chunk: Chunk) -> None:
+        while (
+            self._end - self.start > PIPE_SECTION_ROWS and len(self._wide) + len(self._narrow) > 1
+        ):
+            self.start += (self._wide or self._narrow).popleft().rows
+        self._narrow.append(chunk)
+        self._end += chunk.rows
+
+    def table(self) -> Chunk:
+        self._wide += [own._replace(columns=own.widen()) for own in self._narrow if own.widen]
+        self._narrow.clear()
+        return joined_chunks(list(self._wide), self._columns).only(self._columns)
 
 
 def _too_late(chunk: Chunk, row: int, is_file: bool) -> DecibanError:

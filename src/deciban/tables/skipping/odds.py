@@ -51,18 +51,18 @@ class _Evidence(NamedTuple):
 
 def total_odds(grid: Grid, sums: list[Sum], began: bool, ended: bool) -> dict[int, Odds]:
     """For the rows that could be totals. `began` and `ended` say which ends are the table's."""
-    table = _Weighing(grid, sums)
+    table = _Weighing(grid, sums, ended)
     of_sums = table.of_sums()
     odds = dict.fromkeys(_beyond_the_cut(grid, began, ended), DOUBTFUL)
-    odds |= table.of_others(of_sums, ended) | of_sums
+    odds |= table.of_others(of_sums) | of_sums
     return {row: Odds(bans, row in of_sums) for row, bans in odds.items() if bans >= POSSIBLE}
 
 
 class _Weighing:
     """One account of a table: these rows are sums, and the rest are cases unless words say no."""
 
-    def __init__(self, grid: Grid, sums: list[Sum]) -> None:
-        self._grid, self._sums = grid, sums
+    def __init__(self, grid: Grid, sums: list[Sum], ended: bool) -> None:
+        self._grid, self._sums, self._ended = grid, sums, ended
         is_sum = np.zeros(grid.rows, bool)
         is_sum[[own.row for own in sums]] = True
         self._plain = ~is_sum & (grid.wording < 2)
@@ -96,7 +96,7 @@ class _Weighing:
             odds[found.row] = min(bans, DOUBTFUL) if label == _OWN_DATE else bans
         return odds
 
-    def of_others(self, of_sums: dict[int, float], ended: bool) -> dict[int, float]:
+    def of_others(self, of_sums: dict[int, float]) -> dict[int, float]:
         """Rows that do not add up. Only one that closes the table under a word can be sure."""
         grid, odds = self._grid, {}
         sure = [own for own in self._sums if of_sums[own.row] >= SURE]
@@ -107,7 +107,7 @@ class _Weighing:
             return {}
         for row in set(np.flatnonzero(self._worded | like_totals).tolist()) - set(of_sums):
             label = self._label(row, self._telling(grid.marks(row, cases)), None)
-            bans = label + self._unsummed(row, ended)
+            bans = label + self._unsummed(row)
             alone = bans + self._place(row, not row or self._closing[row], label)
             odds[row] = min(bans + _BESIDE_OTHER_TOTALS if like_totals[row] else alone, DOUBTFUL)
             if self._closing[row]:
@@ -151,12 +151,12 @@ class _Weighing:
         height = (sizes[largest > 0] / largest[largest > 0]).max(initial=0)
         return float(np.log10((self._count + 1) * height**_TAIL)) if height > 1 else 0.0
 
-    def _unsummed(self, row: int, ended: bool) -> float:
+    def _unsummed(self, row: int) -> float:
         if self._is_large[row]:
             own = self._grid.numbers[row]
             left_out = np.count_nonzero((own <= self._largest) & (own % 1 == 0) & (own != 0))
             return _OUT_OF_DATE + self._beyond(row, slice(None)) - min(int(left_out), 2)
-        if not (ended and self._closing[row]):
+        if not (self._ended and self._closing[row]):
             return _NEITHER
         return _as_rates(self._grid.numbers[row], self._grid.numbers[self._plain])
 
@@ -172,7 +172,7 @@ class _Weighing:
     def _label(self, row: int, marks: Marks, key: int | None) -> float:
         """The weight of the label that tells most, and a little for each other one."""
         grid = self._grid
-        if grid.is_dated(row) and not grid.wording[row]:
+        if grid.is_dated(row) and not grid.wording[row] and not any(map(self._recurs, marks)):
             return _OWN_DATE
         if not marks:
             return _LIKE_A_CASE if set(grid.naming) - {key} else _NO_LABELS
@@ -183,12 +183,14 @@ class _Weighing:
         (weight, _), *others = sorted(((self._mark(row, own), own) for own in marks), reverse=True)
         return weight + _EACH_FURTHER * sum(own > 0 or grid.is_blank(mark) for own, mark in others)
 
+    def _recurs(self, mark: Mark) -> bool:
+        return bool(self._bearers[mark.column][mark.shape] > 1)
+
     def _mark(self, row: int, mark: Mark) -> float:
         grid = self._grid
         among_names = self._count > 2 and self._borne[mark.column].max() <= 1
-        recurs = self._bearers[mark.column][mark.shape] > 1
         is_blank = grid.is_blank(mark) and mark.column in grid.naming
-        if grid.is_odd(mark) or (among_names and (is_blank or recurs)):
+        if grid.is_odd(mark) or (among_names and (is_blank or self._recurs(mark))):
             scale = _OUT_OF_PLACE
         else:
             scale = _AMONG_NAMES if among_names else _AMONG_LEVELS

@@ -161,10 +161,12 @@ class Lookout:
             rows = np.flatnonzero(~is_among(text, self._usual))
         else:
             rows = np.flatnonzero(is_among(text, _ODD_NAMES - self._usual))
-        labels = {row: text[row] for row in rows[:END_ROWS].tolist()}
-        odd = [row for row, label in labels.items() if label not in self._usual]
-        self._usual |= {x for x in labels.values() if x and not total_word(x)}
-        return sorted(odd, key=lambda row: -total_word(labels[row] or "all"))[:_MOST_EXAMINED]
+        firsts: dict[str | None, list[int]] = {}
+        for row in rows[:END_ROWS].tolist():
+            firsts.setdefault(text[row], []).append(row)
+        new = sorted(firsts.keys() - self._usual, key=lambda x: (-total_word(x or "all"), x or ""))
+        self._usual.update(x for x in new if x and not total_word(x))
+        return [row for x in new for row in firsts[x][: 1 if x else None]][:_MOST_EXAMINED]
 
     def _ends_a_block(self, chunk: Chunk, names: list[str], row: int) -> bool:
         """Whether a row is called a total, or the rows around it hold one."""

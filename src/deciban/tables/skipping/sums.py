@@ -11,7 +11,7 @@ from deciban.tables.skipping.grid import Grid, Mark, Marks
 
 _FIRST_WINDOW = 512
 _LEVELS_BACK = 60  # how many subtotals a total of them is looked for behind
-_TRIES_A_LABEL = 12
+_MOST_FAILURES = 20  # after these, other hinted rows that are worded alike are not tried
 _ROUNDING = 1e-3
 _ROUNDED_SHARES = 0.02  # 33%, 33% and 33% come to 100%
 # Digits of agreement that are enough under a hint, under an odd label, and under any.
@@ -57,7 +57,7 @@ class _Search:
 
     def along(self, order: Integers) -> None:
         """Walk the rows in one direction. Each total that is found starts a new block."""
-        starts, failures = [0], Counter[str | None]()
+        starts, failures = [0], Counter[int]()
         while (at := self._next_total(order, starts, failures)) is not None:
             if at == starts[-1] and len(starts) > 1:
                 starts.pop()
@@ -87,13 +87,10 @@ class _Search:
             if self._marks[mark] == (1 if self.grid.is_odd(mark) else 2):
                 self.hinted |= self.grid.bearing(mark)
 
-    def _next_total(
-        self, order: Integers, starts: list[int], failures: Counter[str | None]
-    ) -> int | None:
+    def _next_total(self, order: Integers, starts: list[int], failures: Counter[int]) -> int | None:
         for at in self._suspects(order, starts[-1]):
             row = int(order[at])
-            label = self.grid.label(row) if self.hinted[row] else None
-            if self.hinted[row] and failures[label] >= _TRIES_A_LABEL:
+            if self.hinted[row] and failures[self.grid.wording[row]] >= _MOST_FAILURES:
                 continue
             for start in self._starts_for(order, at, starts):
                 rows = order[start:at]
@@ -105,7 +102,7 @@ class _Search:
                 if found := self._of_a_run(row, order[starts[-1] : at]):
                     self._take(found)
                     return at
-                failures[label] += 1
+                failures[self.grid.wording[row]] += 1
         return None
 
     def _of_a_run(self, row: int, rows: Integers) -> Sum | None:
@@ -197,7 +194,8 @@ class _Search:
         counts = np.count_nonzero(parts, axis=0) * adds_up
         # In 1, 1, 2, 4, 8 each number is the sum of those before it.
         doubles = len(block) > 2 and (own == 2 * parts[-1]) & (own == 4 * parts[-2])
-        columns = np.flatnonzero((counts >= 2) & (own != 0) & np.logical_not(doubles))
+        repeats = _close(np.abs(parts).max(axis=0), np.abs(own))  # as 1e12 + 1 does, to a float
+        columns = np.flatnonzero((counts >= 2) & (own != 0) & ~(repeats | doubles))
         digits = _digits_of_sums(parts[:, columns]) - _COST_OF_A_CHOICE * (choices + others.sum())
         digits += _FOR_A_COPIED_NUMBER * np.count_nonzero(counts == 1) * (len(block) > 1)
         digits -= _COST_OF_A_COUNT_LEFT_OUT * (others & (own % 1 == 0) & ~is_near).sum()

@@ -36,9 +36,17 @@ def _hints(grid: Grid) -> Iterator[Flags]:
     yield grid.odd_rows | (grid.wording == 2)
     for at in grid.naming:
         for shape in grid.shapes[at].codes[-2:]:  # subtotals end the table, or the rows above do
-            if 1 < (alike := grid.bearing(Mark(at, shape))).sum() <= 0.4 * grid.rows:
+            alike = grid.bearing(Mark(at, shape))
+            if 1 < alike.sum() <= 0.4 * grid.rows and _balance(grid, alike):
                 yield alike | (grid.wording == 2)
     yield none
+
+
+def _balance(grid: Grid, rows: Flags) -> bool:
+    """Whether some rows come to as much as the others, leaving out any grand total at the end."""
+    sides = np.where(rows, 1, -1)[:, None] * grid.amounts
+    balances = np.abs([sides.sum(axis=0), sides[:-1].sum(axis=0)])
+    return bool((balances < 1e-9 * np.abs(sides).sum(axis=0)).any())
 
 
 def _support(odds: dict[int, Odds]) -> float:
