@@ -136,8 +136,9 @@ class PoolView(StudyView, TableView):
 
     def choices(self, fields: Fields, table: Preview) -> list[FormPart]:
         models = Choice(inputs.MODEL, {"normal": "Normal"}, "Binomial")
-        groups = [column(each, table.columns) for each in (inputs.BY, inputs.COVARIATE)]
-        return [TextBox(inputs.NAME), *groups, Fold("Method", [models])]
+        by = column(inputs.BY, table.columns, "Automatic")
+        trend = column(inputs.COVARIATE, table.columns)
+        return [TextBox(inputs.NAME), by, trend, Fold("Method", [models])]
 
     def buttons(self, fields: Fields) -> list[Button]:
         return _TO_CASE
