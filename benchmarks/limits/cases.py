@@ -3,7 +3,8 @@
 from itertools import combinations, product
 from pathlib import Path
 
-from limits import REFUSES, Limit, soft
+import deciban
+from limits import REFUSES, Limit, script, soft
 
 TEST = "{sensitivity: 60%, specificity: 60%, result: yes}"
 LOSSES = "losses: {treat: {present: 0, absent: 30}, wait: {present: 70, absent: 0}}\n"
@@ -103,16 +104,24 @@ def chances(count):
     return network([2, 3, count // 6010, 1000], lambda at: [0, 1, 2] if at == 3 else [])
 
 
-def clique(size, copies=1):
-    """Events that observed findings tie each to each, in `copies` that all bear on the question."""
-    lines = ["prior: 1%", "events:"]
-    for copy, n in product(range(copies), range(size)):
-        lines.append(f"  e{copy}_{n}: {{chance: {'10%' if n else '{present: 90%, absent: 10%}'}}}")
-    lines.append("findings:")
-    for copy, (a, b) in product(range(copies), combinations(range(size), 2)):
-        causes = f"{{e{copy}_{a}: 80%, e{copy}_{b}: 60%}}"
-        lines.append(f"  f{copy}_{a}_{b}: {{causes: {causes}, otherwise: 2%, result: yes}}")
+def clique(size):
+    """Events that observed findings tie each to each."""
+    lines = ["prior: 1%", "events:", "  e0: {chance: {present: 90%, absent: 10%}}"]
+    lines += [*(f"  e{n}: {{chance: 10%}}" for n in range(1, size)), "findings:"]
+    for a, b in combinations(range(size), 2):
+        lines.append(
+            f"  f{a}_{b}: {{causes: {{e{a}: 80%, e{b}: 60%}}, otherwise: 2%, result: yes}}"
+        )
     return case("\n".join(lines))
+
+
+def tangled_answer(size):
+    clique(size)
+    return script(print_answer)
+
+
+def print_answer():
+    print(deciban.load_case("case.yaml").weigh().probability)
 
 
 def uncertain_chain(count):
@@ -156,8 +165,8 @@ LIMITS = [
     Limit("YAML aliases", aliases, 20_000, 20_001, "20,000"),
     Limit("Values with aliases written out", values, 1_000_000, 1_005_000, "1,000,000"),
     Limit("Findings", findings, 50_000, 50_001, "50,000"),
-    Limit("Hypotheses", hypotheses, 1000, 1001, "limit"),
-    Limit("Actions", actions, 100, 101, "limit"),
+    Limit("Hypotheses", hypotheses, 1000, 1001, "1,000"),
+    Limit("Actions", actions, 100, 101, "to 100"),
     Limit(
         "Uncertain findings × hypotheses",
         lambda n: hypotheses(1000, n // 1000),
@@ -165,7 +174,7 @@ LIMITS = [
         41_000,
         "40,000",
     ),
-    Limit("Outcomes", outcomes, 10_000, 10_001, "limit"),
+    Limit("Outcomes", outcomes, 10_000, 10_001, "10,000"),
     Limit("Points of a curve", curve, 1000, 1001, "1,000"),
     Limit("Findings in joint counts", joint, 16, 17, "16"),
     Limit("Joint cells", lambda n: joint(15, "abcde"[: n >> 15]), 131_072, 163_840, "131,072"),
@@ -174,8 +183,8 @@ LIMITS = [
     Limit("States of a variable", lambda n: line(2, n), 1000, 1001, "1,000"),
     Limit("Chances in a network file", chances, 4_194_304, 4_300_000, "4,194,304"),
     Limit("Uncertain chances in a chain", uncertain_chain, 10_000, 10_002, "10,000"),
-    Limit("Events all tied to each other", clique, 25, 28, "combinations"),
-    Limit("Knots of 22 such events", lambda n: clique(22, n), 10, 200, "multiplications"),
+    Limit("Events all tied to each other", tangled_answer, 25, 28, "combinations"),
+    Limit("Those events, with a ledger", clique, 22, 23, "multiplications"),
     soft(
         "Variables drawn", lambda n: [*events(n - 2), "--plot=n.svg", "--figure=network"], 120, 5000
     ),
@@ -214,6 +223,6 @@ LIMITS = [
         lambda n: findings(n, TEST.replace("yes", "null"), "screen"),
         50,
         51,
-        "limit",
+        "to 50",
     ),
 ]

@@ -87,7 +87,7 @@ LIMITS = [
     ),
     Limit("Page: hypotheses", on_page(lambda n: cases.hypotheses(n, 9)), 20, 21, "limit of 20"),
     Limit("Page: findings", on_page(cases.findings), 300, 301, "limit of 300"),
-    Limit("Page: figures", on_page(lambda n: cases.hypotheses(20, n // 40)), 5000, 12_000, "5,000"),
+    Limit("Page: figures", on_page(lambda n: cases.hypotheses(20, n // 20)), 5000, 5020, "5,000"),
     Limit("Page: a request, bytes", lambda n: script(send, n), 2**21, 2**21 + 1, "2 MB"),
     Limit("Page: an upload, MB", megabytes, 256, 257, "256 MB"),
     Limit(

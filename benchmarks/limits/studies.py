@@ -89,38 +89,34 @@ def strays(count):
     return ["study", "t.xlsx", *STUDY]
 
 
-def with_total(rows, columns=2, name="t.csv"):
+def with_total(rows, columns=2):
     counts = {f"n{at}": RNG.integers(1, 99, rows) for at in range(columns - 2)}
     sides = {"x0": RNG.choice(["yes", "no"], rows), "y": RNG.choice(["yes", "no"], rows)}
     frame = pl.DataFrame(sides | counts)
     total = frame.sum().with_columns(x0=pl.lit("Total"), y=pl.lit("no"))
-    both = pl.concat([frame, total])
-    (both.write_csv if name.endswith("csv") else both.write_parquet)(name)
-    return ["study", name, *STUDY, "--count=n0"]
-
-
-def pivot(rows):
-    lines = (f"{'' if at % 3 else at},{at % 2},{1 + at % 7}\n" for at in range(rows))
-    Path("t.csv").write_text("x0,y,n\n" + "".join(lines))
-    return ["study", "t.csv", *STUDY, "--count=n"]
+    pl.concat([frame, total]).write_csv("t.csv")
+    return ["study", "t.csv", *STUDY, "--count=n0"]
 
 
 LIMITS = [
     Limit("One row of CSV, MB", long_row, 15.9, 33, "16 MB"),
     Limit("Cells of a sheet that is read", sheet, 20_000_000, 20_000_020, "20,000,000"),
     Limit("Stray cells of a sheet", strays, 10, 11, "20,000,000"),
-    soft("Columns beside a total", lambda n: with_total(1000, n), 24, 240),
-    soft("Cells searched for totals", lambda n: with_total(n // 4, 4), 250_000, 2_500_000),
-    soft("Cells searched at a time", lambda n: with_total(n // 20, 20), 12_000_000, 13_000_000),
-    soft("Rows of Parquet searched", lambda n: with_total(n - 1, 4, "t.parquet"), 5000, 5001),
-    soft("Rows of a pivot table", pivot, 10_000, 10_002),
+    soft("Columns beside a total", lambda n: with_total(1000, n), 24, 240, "row of totals"),
+    soft(
+        "Cells searched at a time",
+        lambda n: with_total(n // 20, 20),
+        12_000_000,
+        13_000_000,
+        "row of totals",
+    ),
     Limit("Subjects in a study", subjects, 10**15, 4 * 10**15 + 4, "limit"),
     Limit("Tests in a study", study, 50, 51, "limit"),
     Limit("Tests in a study's case", lambda n: [*study(n), "-o", "c.yaml"], 16, 17, "16"),
     soft("Binary tests with joint weights", study, 12, 13, "4,096"),
     Limit("Results of a test", lambda n: [*study(1, n), "--kind=x0=category"], 100, 101, "limit"),
     Limit("Subgroups", subgroups, 100, 101, "limit"),
-    Limit("Studies pooled", pool, 100_000, 100_001, "limit"),
+    Limit("Studies pooled", pool, 100_000, 100_001, "100,000"),
     Limit("Studies pooled, at least", pool, 2, 1, "from 2"),
     soft(
         "Studies in a forest plot",
