@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -104,3 +106,11 @@ def test_two_measurements_that_go_together_are_noticed_in_a_small_study():
     assert result.correlated.value == pytest.approx(stats.spearmanr(first, second)[0], abs=0.12)
     assert "not independent evidence" in result.describe().sentence
     assert analyse_study(data, "t", ["a", "c"]).correlated is None
+
+
+def test_comparing_tests_loads_no_scipy():
+    data = {"t": [1, 0] * 20, "a": [1, 0, 0, 1, 1] * 8, "b": [1, 0, 1, 1] * 10, "x": [*range(40)]}
+    script = f"import deciban, sys; deciban.analyse_study({data}, 't', [*'abx']).to_json()"
+    subprocess.run(
+        [sys.executable, "-c", f"{script}; sys.exit('scipy' in sys.modules)"], check=True
+    )

@@ -111,7 +111,7 @@ def _shortest(value: float, slack: float) -> float:
 
 
 def _spread(found: Tally) -> list[float]:
-    marks = np.unique(np.linspace(0, len(found.values), 4000).astype(int))
+    marks = np.linspace(0, len(found.values), 4000).astype(int)
     mass = sum(below[marks] / below[-1] for below in found[1:]) / 2
     at = marks[np.searchsorted(mass, (np.arange(SPREAD_POINTS) + 0.5) / SPREAD_POINTS)]
     values = found.values[at - 1]

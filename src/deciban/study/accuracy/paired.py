@@ -153,7 +153,8 @@ def combine(
         ill, well = (_summed_logs(group[:, None] * 1.0, cells, 0.0)[:, 0] for group in seen.T)
         summed = DB_PER_NAT * (ill - well)
     draws = _overcount_draws(seen, cells)
-    ends = np.quantile(draws, [0.025, 0.975], axis=1).T.tolist()
+    tail = draws.shape[1] // 40
+    ends = np.sort(draws)[:, [tail, ~tail]].tolist()  # quicker than `quantile`, to run and to load
     scores = np.abs(draws.mean(axis=1)) / (draws.std(axis=1) + 1e-9)
     found = []
     for at, db in enumerate(summed.tolist()):
