@@ -1,18 +1,20 @@
 """Reading, converting and writing tables, beside Polars. `--rows N` sets the streamed size."""
 
 import argparse
+import io
 import sys
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pyarrow.parquet as pq
-from harness import best_time, heading, memory, row, run_process, seconds
+from harness import DECIBAN, best_time, heading, memory, row, run_process, seconds, within
 from python_calamine import CalamineWorkbook
 
-from deciban.tables import open_table, write_table
+from deciban.tables import follow_table, open_table, write_table
 
 ROWS = 1_000_000
 ONE_PASS = """
@@ -85,7 +87,7 @@ def files(frame: pl.DataFrame, folder: Path, pool: ThreadPoolExecutor) -> None:
         theirs = best_time(lambda path=path, read=read: coded(read(path)), 2)
         beside(task, ours, "Polars, told the dialect", theirs)
     ours, theirs = (best_time(lambda f=f: f(clean), 3) for f in (in_batches, pl.read_csv))
-    beside("CSV, kinds and then batches", ours, "Polars' read_csv alone", theirs)
+    within("CSV, kinds and then batches", ours, "Polars' read_csv alone", theirs, 2)
     for suffix, write in [("csv", frame.write_csv), ("parquet", frame.write_parquet)]:
         out = folder / f"out.{suffix}"
         ours = best_time(lambda out=out: write_table(out, frame.iter_slices(250_000)), 2)
@@ -116,6 +118,50 @@ def frames(frame: pl.DataFrame, pool: ThreadPoolExecutor) -> None:
         row(f"One row, {name}", seconds(best_time(lambda one=one: converted(one), 0.3)))
 
 
+class Arriving(io.BytesIO):
+    """A pipe that gives so many bytes at a time."""
+
+    def __init__(self, data: bytes, size: int) -> None:
+        super().__init__(data)
+        self.size = size
+
+    def read1(self, size: int | None = -1) -> bytes:
+        return self.read(self.size)
+
+
+def visits(rows: int) -> pl.DataFrame:
+    random = np.random.default_rng(1)
+    arms, bought = random.choice(["A", "B"], rows), random.integers(2, size=rows)
+    pages = random.poisson(9, rows)
+    return pl.DataFrame({"user": np.arange(rows), "arm": arms, "bought": bought, "pages": pages})
+
+
+def piped(data: bytes, size: int) -> None:
+    for batch in follow_table(Arriving(data, size)).batches(["bought"]):
+        batch.numbers("bought")
+
+
+def sizes(folder: Path) -> None:
+    heading("Four columns, from 30 rows to 3 million")
+    for rows in (30, 3000, 300_000, 3_000_000):
+        frame = visits(rows)
+        frame.write_csv(path := folder / "visits.csv")
+        total = frame[: rows // 2].select(pl.lit(None, pl.Int64), pl.sum("bought", "pages"))
+        total.columns = ["user", "bought", "pages"]
+        parts = [frame[: rows // 2], total, frame[rows // 2 :]]
+        pl.concat(parts, how="diagonal").write_csv(untidy := folder / "untidy.csv")
+        data, command = path.read_bytes(), [DECIBAN, "study", path, "--truth=bought", "--test=arm"]
+        for task, call in [
+            ("kinds and values", partial(converted, path)),
+            ("with a subtotal in the middle", partial(converted, untidy)),
+            ("a pipe of 64 kB arrivals", partial(piped, data, 1 << 16)),
+        ]:
+            row(f"{rows:,} rows, {task}", seconds(best_time(call, 0.2)))
+        memory(f"{rows:,} rows, the study command", *run_process(command))
+    lines = visits(1000).write_csv().encode()
+    row("1,000 rows, a pipe of single lines", seconds(best_time(partial(piped, lines, 10), 0.2)))
+
+
 def streamed(frame: pl.DataFrame, folder: Path, rows: int) -> None:
     heading("Streaming 20 columns: kinds, then one pass, in a new process")
     table, text = frame.to_arrow(), frame.write_csv(include_header=False).encode()
@@ -138,6 +184,7 @@ def main() -> None:
         files(frame, Path(folder), pool)
         sheet(frame, Path(folder), pool)
         frames(frame, pool)
+        sizes(Path(folder))
         streamed(frame, Path(folder), rows)
 
 

@@ -4,17 +4,15 @@ A `Column` is a NumPy array, a Polars series, an Arrow array or `Coded`. Arrow d
 reaches NumPy through Polars, because PyArrow's own conversion imports pandas.
 """
 
-from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import reduce
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from deciban.core.arrays import Flags, Floats, Integers
+from deciban.core.arrays import Floats, Integers
 from deciban.core.hashing import text_keys
 from deciban.tables.cells import cell_text, is_missing, level_text, number_cell
 from deciban.tables.factorizing import GOLDEN_MULTIPLIER, PROBED_ROWS, factorize
@@ -164,16 +162,6 @@ def _is_arrow_text(array: Any) -> bool:
     return str(array.type) in ("string", "large_string")
 
 
-def is_among(text: pl.Series, cells: Collection[str | None]) -> Flags:
-    if len(text) <= 10 * _FEW_ROWS:
-        return np.fromiter(map(cells.__contains__, text.to_list()), bool, len(text))
-    if None not in cells and not (text >= min(filter(None, cells), default="")).any():
-        return np.zeros(len(text), bool)  # as with words among numbers
-    return text.is_in(
-        pl.Series([list(cells)], dtype=pl.List(pl.String)), nulls_equal=True
-    ).to_numpy()
-
-
 def _text_of(values: list[Any], codes: Integers) -> pl.Series:
     return pl.Series([cell_text(value) for value in values], dtype=pl.String).gather(codes)
 
@@ -298,32 +286,3 @@ def _one_chunk(array: Any) -> Any:
     if not hasattr(array, "chunks"):
         return array
     return array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
-
-
-def taken(column: Column, runs: list[slice]) -> Column:
-    """Some runs of rows, end to end, in the column's own type."""
-    parts = [column[run] for run in runs]
-    if isinstance(column, Coded):
-        return replace(column, codes=pl.concat([part.codes for part in parts]))
-    if isinstance(column, np.ndarray):
-        return np.concatenate(parts)
-    if isinstance(column, pl.Series):
-        return reduce(pl.Series.append, parts)
-    import pyarrow as pa
-
-    arrays = [array for part in parts for array in getattr(part, "chunks", [part])]
-    return pa.chunked_array(arrays, column.type)
-
-
-def joined(parts: list[Column]) -> Column:
-    """The pieces of one column from successive chunks, end to end."""
-    if len(parts) == 1:
-        return parts[0]
-    if all(isinstance(part, Coded) for part in parts):
-        starts = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
-        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
-        return Coded(pl.concat([part.values for part in parts]), pl.concat(codes), None)
-    series = [as_series(part) for part in parts]
-    if all(part.dtype == series[0].dtype for part in series):
-        return reduce(pl.Series.append, series)
-    return pl.concat([part.to_frame("part") for part in series], how="vertical_relaxed").to_series()

@@ -17,8 +17,8 @@ import numpy as np
 
 from deciban.core.errors import DecibanError, located
 from deciban.core.files import os_errors, split_sheet
+from deciban.tables.formats.dataframes import frame_source
 from deciban.tables.formats.decoding import Decoder
-from deciban.tables.formats.frames import frame_source
 from deciban.tables.formats.pipes import Pipe
 from deciban.tables.formats.signatures import refuse_binary, refuse_other_files
 from deciban.tables.formats.source import Source

@@ -14,7 +14,7 @@ from deciban.core.progress import Progress
 from deciban.tables.batch import Batch
 from deciban.tables.columns import Column, Kind, as_series, is_duration, stated_kind, stated_order
 from deciban.tables.conventions import Convention
-from deciban.tables.formats.frames import as_column
+from deciban.tables.formats.dataframes import as_column
 from deciban.tables.formats.source import Source, joined_chunks
 from deciban.tables.inputs import KEEP_NA, KINDS, TOTALS, Kinds
 from deciban.tables.skipping.data_rows import DataRows

@@ -3,10 +3,10 @@
 import csv
 import io
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from deciban.core.errors import DecibanError
 from deciban.core.formatting import count
 from deciban.tables.cells import total_word
-from deciban.tables.formats.layout import SAMPLE_ROWS, Row, is_blank
+from deciban.tables.formats.headings import SAMPLE_ROWS, is_blank
 
 ONE_COLUMN = "\x1f"  # the separator of a file in which nothing separates
 _LONGEST_FIELD = 1 << 20
@@ -32,32 +32,32 @@ _QUOTE, _NEWLINE = b'"\n'
 csv.field_size_limit(1 << 26)  # the default of 128 kB refuses long free text
 
 
-def records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
-    """Each record with its first line and the line after its last."""
-    lines = io.StringIO(text, newline="")
+def _reader(text: str, separator: str) -> Any:
     # Spaces are part of a cell, unless some stand before an opening quote.
     is_padded = ' "' in text and re.search(rf'(?:^|[\n{re.escape(separator)}]) +"', text)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=bool(is_padded))
-    line = first_line
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=bool(is_padded))
+
+
+def records(text: str, separator: str, first_line: int = 1) -> Iterator[tuple[int, int, list[str]]]:
+    """Each record with its first line and the line after its last."""
+    reader, line = _reader(text, separator), first_line
     for fields in reader:
         yield line, first_line + reader.line_num, fields
         line = first_line + reader.line_num
-
-
-def sample(text: str, separator: str) -> list[list[str]]:
-    return [fields for _, _, fields in islice(records(text, separator), SAMPLE_ROWS)]
 
 
 def find_separator(text: str) -> str:
     """The separator that splits the most rows into one same number of fields."""
 
     def regularity(separator: str) -> float:
-        rows = [row for row in sample(text, separator) if not is_blank(row)]
-        widths = Counter(len(row) for row in rows if len(row) > 1)
-        share = max(widths.values(), default=0) / max(len(rows), 1)
-        if rows and len(rows[0]) > 1:
+        sample = islice(_reader(text, separator), SAMPLE_ROWS)
+        widths = [len(row) for row in sample if not is_blank(row)]
+        share = max(map(widths.count, set(widths) - {1}), default=0) / max(len(widths), 1)
+        if widths and widths[0] > 1:
             return share + 1e-3
-        return share if share > 0.5 or _follows_title(rows) else 0
+        follows_title = len(widths) > 2 and widths[-1] == widths[-2] > 2
+        return share if share > 0.5 or follows_title else 0
 
     if _QUOTED_WITH_SPACES.match(text):
         return " "
@@ -65,13 +65,10 @@ def find_separator(text: str) -> str:
     if not any(scores.values()):
         return ONE_COLUMN
     best = max(scores, key=scores.__getitem__)
-    first, *lines = (line.strip() for line in text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS])
-    are_decimals = "," not in first and all(map(_DECIMAL_COMMA.fullmatch, filter(None, lines)))
+    first, *lines = text.split("\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    cells = filter(None, map(str.strip, lines))
+    are_decimals = "," not in first and all(map(_DECIMAL_COMMA.fullmatch, cells))
     return ONE_COLUMN if best == "," and are_decimals else best
-
-
-def _follows_title(rows: Sequence[Row]) -> bool:
-    return len(rows) > 2 and len(rows[-1]) == len(rows[-2]) > 2
 
 
 def whole_records(data: bytes) -> int:

@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 from itertools import accumulate
 from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from deciban.core.errors import DecibanError
-from deciban.tables.columns import Column, joined, taken
+from deciban.tables.columns import Coded, Column, as_series
 
 END_ROWS = 250
 
@@ -145,7 +147,7 @@ def without_rows(chunk: Chunk, rows: Sequence[int]) -> Chunk:
 
 def _runs_of(chunk: Chunk, runs: list[slice], done: float) -> Chunk:
     def cut(columns: Mapping[str, Column]) -> dict[str, Column]:
-        return {name: taken(column, runs) for name, column in columns.items()}
+        return {name: _joined([column[run] for run in runs]) for name, column in columns.items()}
 
     def locate_in_run(row: int) -> Place:
         at = bisect_right(starts, row) - 1
@@ -180,5 +182,27 @@ def joined_chunks(chunks: list[Chunk], names: Sequence[str]) -> Chunk:
         return locators[i](row - starts[i])
 
     nothing = [pl.Series(dtype=pl.String)]
-    cells = {n: joined([chunk.columns[n] for chunk in chunks] or nothing) for n in names}
+    cells = {n: _joined([chunk.columns[n] for chunk in chunks] or nothing) for n in names}
     return Chunk(cells, starts[-1], 1.0, locate)
+
+
+def _joined(parts: list[Column]) -> Column:
+    """The pieces of one column end to end, in their own type if they share one."""
+    first = parts[0]
+    if isinstance(first, np.ndarray):
+        return np.concatenate(parts)
+    if all(isinstance(part, Coded) for part in parts):
+        if all(part.values is first.values for part in parts):
+            return replace(first, codes=pl.concat([part.codes for part in parts]))
+        starts = np.cumsum([0, *(len(part.values) for part in parts)]).tolist()
+        codes = [part.codes + start for part, start in zip(parts, starts, strict=False)]
+        return Coded(pl.concat([part.values for part in parts]), pl.concat(codes), None)
+    if hasattr(first, "type") and all(getattr(part, "type", None) == first.type for part in parts):
+        import pyarrow as pa
+
+        arrays = [array for part in parts for array in getattr(part, "chunks", [part])]
+        return pa.chunked_array(arrays, first.type)
+    series = [as_series(part) for part in parts]
+    if all(part.dtype == series[0].dtype for part in series):
+        return reduce(pl.Series.append, series)
+    return pl.concat([own.to_frame("part") for own in series], how="vertical_relaxed").to_series()

@@ -23,7 +23,7 @@ from deciban.tables.formats.delimited import (
     records,
     whole_records,
 )
-from deciban.tables.formats.layout import SAMPLE_ROWS, decimal_mark, find_header, is_blank
+from deciban.tables.formats.headings import SAMPLE_ROWS, decimal_mark, find_header, is_blank
 from deciban.tables.formats.signatures import refuse_prose
 from deciban.tables.formats.source import (
     END_ROWS,
@@ -42,6 +42,7 @@ HELD_BYTES = 1 << 20  # a file no larger is parsed once, however often it is rea
 LONGEST_LINE_BYTES = 16 << 20
 _FIRST_BYTES = 2 << 20  # so that a look at the first rows is quick
 
+_LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n|\Z)")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\r?\n')
 
 
@@ -79,8 +80,8 @@ class Text(Source):
         self._dialect = Dialect(name, separator, header.names, keep_empty_rows)
         self._fields = {column: j for j, column in enumerate(header.names)}
         self._first_line = found[header.data_start - 1][1] if header.data_start else 1
-        skipped = head.splitlines(keepends=True)[: self._first_line - 1]
-        self._start = sum(map(len, skipped)) or len(head) - len(head.removeprefix(BOM_UTF8))
+        skipped = [line.end() for line in islice(_LINE.finditer(head), self._first_line - 1)]
+        self._start = skipped[-1] if skipped else len(head) - len(head.removeprefix(BOM_UTF8))
 
     @abstractmethod
     def _blocks(self) -> Iterator[Block]:
@@ -175,10 +176,11 @@ class TextFile(Text):
             self.unfinished = bool(tail[end:].strip())
             return end
         padding = b" \r\n\x1a" + self._dialect.separator.encode()
-        lines = tail.splitlines(keepends=True)
+        last = tail.rfind(b"\n", 0, len(tail.rstrip(padding + b"`"))) + 1
+        lines = tail[last:].splitlines(keepends=True)
         while lines and lines[-1].strip(padding) in (b"", b"```"):
             lines.pop()
-        return sum(map(len, lines))
+        return last + sum(map(len, lines))
 
     def _blocks(self) -> Iterator[Block]:
         blocks = self._read_blocks()

@@ -26,7 +26,7 @@ from deciban.core.names import list_names, match_name
 from deciban.tables.cells import cell_text
 from deciban.tables.columns import Column
 from deciban.tables.formats import sheet_xml
-from deciban.tables.formats.layout import SAMPLE_ROWS, decimal_mark, find_header
+from deciban.tables.formats.headings import SAMPLE_ROWS, decimal_mark, find_header
 from deciban.tables.formats.signatures import refuse
 from deciban.tables.formats.source import Chunk, Place, Source
 from deciban.tables.inputs import SHEET

@@ -9,9 +9,10 @@ import polars as pl
 
 from deciban.core.names import fold
 from deciban.tables.cells import level_text, looks_like_number
-from deciban.tables.columns import Column, as_text, first_texts, is_among, stated_kind
+from deciban.tables.columns import Column, as_text, first_texts, stated_kind
 from deciban.tables.formats.source import Chunk, Source
 from deciban.tables.labels import answer_of
+from deciban.tables.skipping.matching import is_among
 
 _MOST_SHARE = 0.1  # of the rows; any more, and they are cases whose levels name the columns
 _MOST_PROBED = 8
@@ -52,14 +53,15 @@ class Headers:
 
     def _suspects(self, columns: Mapping[str, Column]) -> np.ndarray:
         """The rows in which each of a few columns holds some column's name."""
-        rows = np.empty(0, int)
-        for at, column in enumerate(list(columns.values())[:_MOST_PROBED]):
-            if stated_kind(column) or (at and not len(rows)):
-                return rows[:0]
-            is_named = is_among(
-                as_text(column).gather(rows) if at else as_text(column), self._spellings
-            )
-            rows = rows[is_named] if at else np.flatnonzero(is_named)
+        probed = list(columns.values())[:_MOST_PROBED]
+        if any(map(stated_kind, probed)):
+            return np.empty(0, int)
+        # A heading is quickest to rule out among numbers.
+        first, *others = sorted(probed, key=lambda own: (first_texts(own, 1)[0] or "A") >= "A")
+        rows = np.flatnonzero(is_among(as_text(first), self._spellings))
+        for column in others:
+            if len(rows):
+                rows = rows[is_among(as_text(column).gather(rows), self._spellings)]
         return rows
 
     def _is_header(self, chunk: Chunk, texts: list[pl.Series], row: int) -> bool:

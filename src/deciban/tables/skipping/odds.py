@@ -76,6 +76,7 @@ class _Weighing:
         self._borne = [
             np.bincount(codes[self._cases], minlength=len(shapes)) for shapes, codes in grid.shapes
         ]
+        self._has_names = [self._count > 2 and borne.max() <= 1 for borne in self._borne]
         self._has_gaps = any(
             None in shapes and borne[shapes.index(None)]
             for (shapes, _), borne in zip(grid.shapes, self._borne, strict=True)
@@ -103,10 +104,11 @@ class _Weighing:
         like_totals = (grid.wording == 2) & any(grid.wording[own.row] == 2 for own in sure)
         for mark in {mark for own in sure for mark in self._telling(own.marks)}:
             like_totals |= grid.bearing(mark) & grid.is_odd(mark)
-        if len(cases := np.flatnonzero(self._plain & ~like_totals)) < 2:
+        if np.count_nonzero(self._plain & ~like_totals) < 2:
             return {}
         for row in set(np.flatnonzero(self._worded | like_totals).tolist()) - set(of_sums):
-            label = self._label(row, self._telling(grid.marks(row, cases)), None)
+            marks = frozenset(Mark(at, own.codes[row]) for at, own in enumerate(grid.shapes))
+            label = self._label(row, self._telling(marks), None)
             bans = label + self._unsummed(row)
             alone = bans + self._place(row, not row or self._closing[row], label)
             odds[row] = min(bans + _BESIDE_OTHER_TOTALS if like_totals[row] else alone, DOUBTFUL)
@@ -188,12 +190,11 @@ class _Weighing:
 
     def _mark(self, row: int, mark: Mark) -> float:
         grid = self._grid
-        among_names = self._count > 2 and self._borne[mark.column].max() <= 1
         is_blank = grid.is_blank(mark) and mark.column in grid.naming
-        if grid.is_odd(mark) or (among_names and (is_blank or self._recurs(mark))):
+        if grid.is_odd(mark) or (self._has_names[mark.column] and (is_blank or self._recurs(mark))):
             scale = _OUT_OF_PLACE
         else:
-            scale = _AMONG_NAMES if among_names else _AMONG_LEVELS
+            scale = _AMONG_NAMES if self._has_names[mark.column] else _AMONG_LEVELS
         return max(scale[grid.wordings[mark.column][row]], _BLANK_LEVEL if is_blank else -np.inf)
 
 

@@ -13,11 +13,11 @@ from deciban.tables.columns import (
     as_text,
     first_texts,
     holds_objects,
-    is_among,
     stated_kind,
 )
 from deciban.tables.formats.source import END_ROWS, Chunk
 from deciban.tables.skipping.grid import MOST_GROUPS, Grid, holds_numbers, numbers_of, shape_of
+from deciban.tables.skipping.matching import is_among
 from deciban.tables.skipping.summaries import MOST_CLOSING, statistic_rows
 from deciban.tables.skipping.totals import find_totals
 

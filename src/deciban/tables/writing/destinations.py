@@ -14,7 +14,7 @@ from deciban.core.errors import DecibanError, located
 from deciban.core.files import PathLike, atomic_path, refuse_overwrite
 from deciban.tables.batch import Batch
 from deciban.tables.columns import Column
-from deciban.tables.formats.frames import as_column
+from deciban.tables.formats.dataframes import as_column
 from deciban.tables.inputs import TableLike
 from deciban.tables.opening import open_table
 from deciban.tables.table import Table

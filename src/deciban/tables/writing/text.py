@@ -65,7 +65,7 @@ def _blocks(output: Output, suffix: str, for_terminal: bool) -> Iterator[tuple[b
     above = _lines([header.slice(j, 1) for j in range(len(header))], style, for_terminal)
     for part in output.parts:
         typed = output.own if output.is_from_sheet else 0
-        columns = [_as_in_a_sheet(own) if j < typed else _flat(own) for j, own in enumerate(part)]
+        columns = [_flat(own, as_shown=j < typed) for j, own in enumerate(part)]
         yield above + _lines(columns, style, for_terminal), len(columns[0]) if columns else 0
         above = b""
 
@@ -83,26 +83,13 @@ def _lines(columns: list[pl.Series], style: TextStyle, for_terminal: bool) -> by
     return text.getvalue()
 
 
-def _flat(column: Column) -> pl.Series:
-    """Numbers, dates and booleans as they are, and all else as text."""
+def _flat(column: Column, as_shown: bool) -> pl.Series:
+    """Numbers, dates and booleans keep their types, unless `as_shown` by a sheet: 7, not 7.0."""
     series = as_series(column)
+    if series.dtype == pl.Duration:  # in hours, minutes and seconds, as a spreadsheet reads one
+        return pl.Series([None if x is None else _clock(x) for x in series], dtype=pl.String)
     is_plain = series.dtype.is_numeric() or series.dtype in (pl.Boolean, pl.Date, pl.Datetime)
-    return series if is_plain else _as_text(series)
-
-
-def _as_in_a_sheet(column: Column) -> pl.Series:
-    """A sheet holds 7 as 7.0, but does not show it so."""
-    series = as_series(column)
-    if series.dtype == pl.Float64:
-        return series.cast(pl.String).str.strip_suffix(".0")
-    return _as_text(series)
-
-
-def _as_text(series: pl.Series) -> pl.Series:
-    """A duration is in hours, minutes and seconds, which a spreadsheet reads as one."""
-    if series.dtype != pl.Duration:
-        return as_text(series)
-    return pl.Series([None if x is None else _clock(x) for x in series], dtype=pl.String)
+    return series if is_plain and not as_shown else as_text(series)
 
 
 def _clock(span: dt.timedelta) -> str:
