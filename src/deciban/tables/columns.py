@@ -272,7 +272,9 @@ def _with_null(values: list[Any], codes: pl.Series) -> tuple[list[Any], Integers
 def _encode_arrow(array: Any) -> tuple[list[Any], Integers]:
     import pyarrow as pa
 
-    if _is_arrow_text(array) and len(array):
+    if _is_arrow_text(array) and len(array) <= _FEW_ROWS:
+        return array.to_pylist(), np.arange(len(array))
+    if _is_arrow_text(array):
         coded = _one_chunk(array.dictionary_encode(null_encoding="encode"))
         codes = np.frombuffer(coded.indices.buffers()[1], np.int32, len(coded), 4 * coded.offset)
         return coded.dictionary.to_pylist(), codes

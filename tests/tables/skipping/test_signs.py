@@ -15,6 +15,7 @@ ROWS = 6000
 _random = np.random.default_rng(0)
 LABELS = {
     "dates": [str(np.datetime64("2001-01-01") + day) for day in range(ROWS)],
+    "ids": [f"P{at}" for at in range(ROWS)],
     "levels": _random.choice(["North", "South", "East"], ROWS).tolist(),
     "names": ["".join(own) for own in _random.choice(list("bcdfgh"), (ROWS, 7))],
 }
@@ -58,7 +59,7 @@ def read(table):
 @pytest.mark.parametrize(
     ("labels", "label", "start", "stop"),
     [
-        ("dates", "Guztira", 3000, 3007),
+        ("ids", "Guztira", 3000, 3007),
         ("dates", None, 3000, 3007),
         ("levels", "Guztira", 3000, 3007),
         ("names", "Total", 3000, 3007),

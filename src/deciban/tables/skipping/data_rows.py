@@ -24,7 +24,7 @@ from deciban.tables.skipping.totals import find_totals
 
 MOST_COLUMNS = 24
 SECTION_CELLS = 12_000_000  # a longer table is searched a section at a time
-PIPE_SECTION_ROWS = 200_000
+PIPE_SECTION_ROWS, _FEW_HELD_ROWS = 200_000, 5000
 _FIRST_COLUMNS = 8  # those in which a long table's ends are examined, whichever are read
 _FIRST_ROWS = 60  # on a pipe, each of these may show that an earlier one was a total
 _MOST_NAMED = 4
@@ -157,7 +157,8 @@ class DataRows:
         for chunk in self._without_headers(list(dict.fromkeys([*columns, *watched]))):
             if not chunk.rows:
                 continue
-            held.add(chunk)
+            # Once subtotals are many, searching all of them again would take too long.
+            held.add(chunk, PIPE_SECTION_ROWS if len(self._settled) < 100 else _FEW_HELD_ROWS)
             is_due = lookout.sees(chunk, watched) or bool(self._places["skipped"])
             if not is_due and self._given < _FIRST_ROWS:
                 is_due = self._has_signs(ends_of(held.table()))
@@ -207,10 +208,8 @@ class _Held:
         self._wide, self._narrow = deque[Chunk](), deque[Chunk]()
         self.start = self._end = 0
 
-    def add(self, chunk: Chunk) -> None:
-        while (
-            self._end - self.start > PIPE_SECTION_ROWS and len(self._wide) + len(self._narrow) > 1
-        ):
+    def add(self, chunk: Chunk, most: int) -> None:
+        while self._end - self.start > most and len(self._wide) + len(self._narrow) > 1:
             self.start += (self._wide or self._narrow).popleft().rows
         self._narrow.append(chunk)
         self._end += chunk.rows

@@ -1,13 +1,14 @@
 """Quick looks for a reason to seek totals, which most tables that have none pass."""
 
 from collections import Counter
+from collections.abc import Collection
 from typing import cast
 
 import numpy as np
 import polars as pl
 
 from deciban.core.arrays import Flags, Floats
-from deciban.tables.cells import TOTAL_WORDS, names_statistic, total_word
+from deciban.tables.cells import TOTAL_WORDS, is_gap, names_statistic, total_word
 from deciban.tables.columns import (
     Column,
     as_text,
@@ -88,6 +89,7 @@ class Lookout:
         self._largest: dict[str, float] = {}
         self._longest: dict[str, float] = {}
         self._usual: set[str | None] = set()
+        self._initials: tuple[str, str] | None = None
 
     def sees(self, chunk: Chunk, names: list[str]) -> bool:
         """Whether there is reason to seek totals, going by these columns of the next rows."""
@@ -137,7 +139,7 @@ class Lookout:
         return numbers_of(text[:END_ROWS].append(longer).append(text[-END_ROWS:]), self._mark)
 
     def _odd_rows(self, column: Column) -> list[int]:
-        """A few rows whose label is a word among numbers, a new level, a blank or a total's."""
+        """A few rows whose label is unlike the ids, a new level, a blank or a total's."""
         if stated_kind(column) in ("number", "date"):
             blanks = np.flatnonzero(np.isnan(cast(Floats, numbers_of(column, None))))
             return list(blanks.tolist()) if len(blanks) <= _MOST_EXAMINED else []
@@ -152,11 +154,12 @@ class Lookout:
             self._usual = {
                 x for x, n in head.items() if n > _FEW or (x and len(head) > MOST_GROUPS)
             }
-        if (text[0] or "")[:1].isdigit():
-            is_word = text >= ":"  # the colon follows 9
-            if not (is_word.any() or is_word.has_nulls()):
+            self._initials = _shared_initials(head)
+        if self._initials:
+            is_odd = (text < self._initials[0]) | (text >= self._initials[1])
+            if not (is_odd.any() or is_odd.has_nulls()):
                 return []
-            rows = np.flatnonzero(is_word.fill_null(None not in self._usual).to_numpy())
+            rows = np.flatnonzero(is_odd.fill_null(None not in self._usual).to_numpy())
         elif len(self._usual) <= MOST_GROUPS:
             rows = np.flatnonzero(~is_among(text, self._usual))
         else:
@@ -179,3 +182,13 @@ class Lookout:
         before, after = sizes[max(at - 2, 0) : at].sum(axis=0), sizes[at + 1 : at + 3].sum(axis=0)
         is_large = (sizes[at] >= np.minimum(before, after)) & (sizes[at] > 1)
         return bool(is_large.any() and find_totals(grid))
+
+
+def _shared_initials(labels: Collection[str | None]) -> tuple[str, str] | None:
+    """What numbers, dates or ids such as P17 all sort between, the second excluded."""
+    initials = {x[0] for x in labels if x and not is_gap(x)}
+    if initials and all(x.isdigit() or x == "-" for x in initials):
+        return "-", ":"
+    if len(initials) == 1 and len(labels) > MOST_GROUPS:
+        return min(initials), chr(ord(min(initials)) + 1)
+    return None
