@@ -148,5 +148,5 @@ ODD_ROW = st.tuples(
 def test_any_small_table_gives_a_compact_card_that_reloads(rows):
     rows = [*rows, (np.nan, None, "p", 1), (np.nan, None, "q", 1)]
     table = dict(zip("uwyn", map(list, zip(*rows, strict=True)), strict=True))
-    card = fit_scorecard(table, "y", count="n", special=[-999], compact=True)
+    card = fit_scorecard(table, "y", count="n", special=[-999], compact=True, totals="keep")
     assert np.isfinite(load_scorecard(card.to_bytes()).score(table)["db"]).all()
