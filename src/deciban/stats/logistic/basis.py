@@ -7,7 +7,7 @@ Each such part is scaled to unit variance over rows and has one prior variance.
 
 from dataclasses import dataclass, replace
 from enum import IntEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -160,8 +160,17 @@ def ordered_parts(counts: Floats, typical: Floats, smooth: int) -> dict[Shape, F
     parts = {Shape.VALUE: unit(centred(value[:, None], counts), counts)}
     if filled > 2:
         parts[Shape.RANK] = unit(centred(rank[:, None], counts), counts)
-        parts[Shape.SMOOTH] = unit(principal(random_walk(counts), counts)[:, :smooth], counts)
+        parts[Shape.SMOOTH] = _smooth(tuple(counts.tolist()), smooth)
     return parts
+
+
+@lru_cache(maxsize=1)
+def _smooth(sizes: tuple[float, ...], most: int) -> Floats:
+    """Columns without ties or blanks have the same counts, and a wide table has runs of them."""
+    counts = np.array(sizes)
+    columns = unit(principal(random_walk(counts), counts)[:, :most], counts)
+    columns.flags.writeable = False
+    return columns
 
 
 def random_walk(counts: Floats) -> Floats:

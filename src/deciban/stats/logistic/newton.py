@@ -31,6 +31,8 @@ FIRST_VARIANCE = 0.1
 FLAT = 1e8  # the intercept's prior variance
 POOLED_FREEDOM = 4  # how hard a column's variance leans on those of the other columns
 MOST_GROWTH = 4  # of a variance in one step, since the quadratic holds only nearby
+POOLING_ROUNDS = 8
+LOOKS = 2  # at the variances in one step, where the cases say enough
 MOST_STEPS = 25
 SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
 SETTLED_WEIGHT = 0.5  # nats, in any one bin
@@ -93,26 +95,32 @@ def base_rate(design: Design, totals: Floats) -> Iterate:
     return even.shifted(np.log(np.maximum(totals / totals.sum(), 1e-12))).extended(design)
 
 
-def next_variance(design: Design, coefficients: Floats, determined: Floats) -> Floats:
-    """MacKay's update for each part of each term, leaning on the parts of the same shape."""
-    term, shape, part = design.parts
-    freedom = sum_by(part, determined)
-    squares = sum_by(part, (coefficients**2).sum(axis=1))
-    lean = POOLED_FREEDOM / np.array([basis.copies for basis in design.bases])[term]
-    # The pooled variance is the scale of an inverse chi-squared prior, by maximum likelihood.
-    # A plain mean would let one strong column loosen the prior of hundreds of idle ones.
-    say = np.ones(len(term))
-    for _ in range(8):
-        pooled = (sum_by(shape, say * squares) + FIRST_VARIANCE) / (
-            sum_by(shape, say * freedom) + 1
+def next_variance(start: Iterate, goal: Floats, determined: Floats, looks: int) -> Floats:
+    """MacKay's update for each part of each term, leaning on the parts of the same shape.
+
+    Each further look foresees how the components, taken singly, would answer the new variances.
+    """
+    bases, (term, shape, part) = start.design.bases, start.design.parts
+    copies, surplus, fixed = np.array([(b.copies, b.surplus, b.variance or 0) for b in bases])[
+        term
+    ].T
+    lean, say, fixed[0] = POOLED_FREEDOM / copies, np.ones(len(term)), FLAT
+    own_squares, share, answer = np.vecdot(goal, goal), determined / goal.shape[1], 1.0
+    for _ in range(looks):
+        freedom, squares = sum_by(part, determined * answer), sum_by(part, own_squares * answer**2)
+        # The pooled variance is the scale of an inverse chi-squared prior, by maximum likelihood.
+        # A plain mean would let one strong column loosen the prior of hundreds of idle ones.
+        for _ in range(POOLING_ROUNDS // looks):
+            pooled = (sum_by(shape, say * squares) + FIRST_VARIANCE) / (
+                sum_by(shape, say * freedom) + 1
+            )
+            say = 1 / (1 + squares / (lean * pooled[shape]))
+        by_part = np.where(
+            fixed > 0, fixed, surplus * (squares + lean * pooled[shape]) / (freedom + lean)
         )
-        say = 1 / (1 + squares / (lean * pooled[shape]))
-    variance = (squares + lean * pooled[shape]) / (freedom + lean)
-    variance *= np.array([basis.surplus for basis in design.bases])[term]
-    fixed = np.array([basis.variance or 0 for basis in design.bases])[term]
-    variance = np.where(fixed > 0, fixed, variance)
-    variance[0] = FLAT
-    return np.asarray(variance[part])
+        growth = np.minimum(by_part[part] / start.variance, MOST_GROWTH)
+        answer = growth / (1 + np.minimum(share, 1) * (growth - 1))
+    return np.asarray(growth * start.variance)
 
 
 class _NewtonStep(NamedTuple):
@@ -128,7 +136,7 @@ def newton_step(start: Iterate, sums: Sums, curvature: Curvature, within: float)
     right = gradient - start.coefficients / start.variance[:, None]
     step, unmet = before.solve_nearly(right, within)
     goal, determined = start.coefficients + step, before.determined()
-    variance = np.minimum(next_variance(design, goal, determined), MOST_GROWTH * start.variance)
+    variance = next_variance(start, goal, determined, LOOKS if curvature.is_ample else 1)
     after = Posterior(curvature, 1 / variance)
     unmet += (before.precision - after.precision)[:, None] * goal
     # Against a constraint the free step never shrinks to nothing, so neither would its error.
@@ -161,7 +169,7 @@ def fit_cases(
 
     It ends when a step gains less than `settled`, or than the share `slack` of the log-loss.
     """
-    design, pieces = estimate.design, cases.pieces()
+    design, pieces, last_gain = estimate.design, cases.pieces(), 0.0
     predicted: list[Prediction] = []
 
     def predict(weights: Floats) -> Sums:
@@ -174,8 +182,11 @@ def fit_cases(
         fit, gain, _ = newton_step(estimate, sums, curvature, WITHIN_A_STEP)
         estimate, sums = descend(estimate, sums, fit.estimate, predict)
         curvature = Curvature(design, predicted, sums, estimate.variance, curvature)
-        if gain < max(settled, slack * sums.loss):
+        # Where the cases say enough, gains fall by a steady factor and the next can be foreseen.
+        is_foreseen = curvature.is_ample and gain**2 < settled * last_gain
+        if is_foreseen or gain < max(settled, slack * sums.loss):
             break
+        last_gain = gain
     return Fit(estimate, Posterior(curvature, 1 / estimate.variance))
 
 

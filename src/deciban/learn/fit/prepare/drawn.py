@@ -1,9 +1,9 @@
 """The sample as one table, with each column's distinct values found once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,7 +11,13 @@ from deciban.core.arrays import Flags, Floats, Integers
 from deciban.learn.fit.prepare.census import Census, occurring
 from deciban.learn.model.bins import Values
 from deciban.learn.model.classes import Classes
+from deciban.learn.rows.local import threaded
 from deciban.tables import Categories
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+WORTH_THREADS = 500_000  # cells
 
 
 class Distinct(NamedTuple):
@@ -45,7 +51,12 @@ class Drawn:
 
     @cached_property
     def columns(self) -> dict[str, Distinct]:
-        return {name: _distinct(values) for name, values in self.values.items()}
+        return dict(zip(self.values, self.each(_distinct, self.values.values()), strict=True))
+
+    def each(self, function: Callable[[T], U], columns: Iterable[T]) -> list[U]:
+        """Work on some columns, on all cores if the sample is large enough to gain by it."""
+        is_large = len(self.label) * len(self.values) > WORTH_THREADS
+        return list(threaded(function, columns) if is_large else map(function, columns))
 
     @cached_property
     def standing(self) -> Floats:
