@@ -132,7 +132,7 @@ def _factor(hessian: Floats, precision: Floats) -> Floats:
     matrix = hessian.copy()
     # Repeated columns make the Hessian singular, and at huge counts rounding outweighs the prior.
     np.fill_diagonal(matrix, hessian.diagonal() * (1 + 1e-11) + precision)
-    return np.linalg.cholesky(matrix)
+    return np.asarray(np.linalg.cholesky(matrix))
 
 
 def _inverse(factor: Floats) -> Floats:
