@@ -21,6 +21,7 @@ DENSE_PER_TERM = 2
 MOST_DENSE = 1600
 LEADING = 0.05  # the least that the data say of a component in the block, beside its prior
 AMPLE = 200.0  # of information; with less, a fit depends on the way that it goes
+FEW_COMPONENTS = 40
 SAME = {True: (0.08, 0.25), False: (0.3, 4.0)}  # overall and in any bin, for a dense one or not
 
 
@@ -75,7 +76,8 @@ class Curvature:
 
     @property
     def is_ample(self) -> bool:
-        return bool(self.information[0] > AMPLE)
+        """Whether a fit's short cuts are both safe and worth taking."""
+        return bool(self.information[0] > AMPLE and len(self.variance) > FEW_COMPONENTS)
 
     @cached_property
     def class_shares(self) -> Floats:
