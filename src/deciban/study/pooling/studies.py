@@ -74,7 +74,8 @@ def read_studies(table: Table, by: str | None, covariate: str | None) -> StudyTa
     by, covariate, batch = roles.column(BY), roles.column(COVARIATE), table.read()
     if not 2 <= batch.rows <= MAX_STUDIES:
         what = f"pooling needs from 2 to {MAX_STUDIES:,} studies, not {batch.rows:,}"
-        raise table.error(what, "measure a single study from its four counts")
+        alone = "measure a single study from its four counts"
+        raise table.error(what, alone if batch.rows < 2 else "pool a random sample of them")
     counts = np.array([*_group_counts(batch, cells[:2]), *_group_counts(batch, cells[2:])]).T
     if not counts.sum(axis=1).all():
         raise batch.error(
