@@ -142,8 +142,8 @@ def piped(data: bytes, size: int) -> None:
 
 
 def sizes(folder: Path) -> None:
-    heading("Four columns, from 30 rows to 3 million")
-    for rows in (30, 3000, 300_000, 3_000_000):
+    heading("Four columns, from 30 rows to a million")
+    for rows in (30, 3000, 100_000, ROWS):
         frame = visits(rows)
         frame.write_csv(path := folder / "visits.csv")
         total = frame[: rows // 2].select(pl.lit(None, pl.Int64), pl.sum("bought", "pages"))

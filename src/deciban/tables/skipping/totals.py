@@ -10,6 +10,8 @@ from deciban.tables.skipping.odds import POSSIBLE, SURE, Odds, total_odds
 from deciban.tables.skipping.summaries import closing_statistics, outline_totals
 from deciban.tables.skipping.sums import find_sums
 
+_MANY_ROWS = 10_000
+
 
 def find_totals(grid: Grid, began: bool = True, ended: bool = True) -> dict[int, Odds]:
     """The rows that may be totals, and their odds in bans.
@@ -23,7 +25,8 @@ def find_totals(grid: Grid, began: bool = True, ended: bool = True) -> dict[int,
     for hinted in {own.tobytes(): own for own in _hints(grid)}.values():
         best = max(best, total_odds(grid, find_sums(grid, hinted), began, ended), key=_support)
         totals = {row for row, own in best.items() if own.bans >= SURE}
-        if totals.issuperset([*best, *labelled, grid.rows - 1]):
+        explains_all = totals and totals.issuperset([*best, *labelled])
+        if explains_all and (grid.rows - 1 in totals or grid.rows > _MANY_ROWS):
             break
     totals.update(np.flatnonzero(grid.wording == 2).tolist())
     return best | dict.fromkeys(closing_statistics(grid, list(totals)), Odds(SURE))
