@@ -14,7 +14,7 @@ from deciban.tables import columns as convert
 from deciban.tables.columns import Categories, Column, Kind
 from deciban.tables.formats.source import Chunk, pieces
 from deciban.tables.values.numbers import limit_sides, tidied
-from deciban.tables.values.reader import Blame
+from deciban.tables.values.reader import Blame, apparent_kind
 from deciban.tables.values.readers import Readers
 
 _ROWS_WORTH_THREADS = 20_000
@@ -102,7 +102,10 @@ class Batch:
             return dict(zip(so_far, pool.map(self._judge, so_far, so_far.values()), strict=True))
 
     def _judge(self, name: str, so_far: Kind | None) -> Kind | None:
-        kind, values = self._readers[name].judge(self._column(name), so_far, self._blame(name))
+        kind = so_far or apparent_kind(self._column(name))
+        if kind is None or kind == "category":
+            return kind
+        kind, values = self._readers[name].judge(self._column(name), kind, self._blame(name))
         if values is not None:
             self._parsed[name, kind] = values
         return kind

@@ -71,7 +71,7 @@ class DataRows:
         return notes
 
     def chunks(self, columns: Sequence[str]) -> Iterator[Chunk]:
-        if self._source.is_all_data:
+        if self._source.is_all_data or self._source.rows == 1:
             return self._source.chunks(columns)
         if self._choice == "keep":
             return self._without_headers(columns)
@@ -115,7 +115,7 @@ class DataRows:
 
     def _look_at_ends(self) -> set[str]:
         """Search the table if they give reason to. Returns the columns that are left to watch."""
-        if self._source.rows in (0, 1) or not self._columns:
+        if self._source.rows == 0 or not self._columns:
             return set()
         is_long = (self._source.estimated_rows or 0) > 2 * END_ROWS
         names = self._columns[:_FIRST_COLUMNS] if is_long else self._columns

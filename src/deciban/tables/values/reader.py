@@ -93,13 +93,8 @@ class ColumnReader:
             what = f"{values[row]:g} has no % sign, but the model learnt percentages"
             raise blame(row, what, f"write {values[row]:g}% or {values[row] / 100:g}" + as_they_are)
 
-    def judge(
-        self, column: Column, so_far: Kind | None, blame: Blame
-    ) -> tuple[Kind | None, Floats | None]:
-        """The column's kind after one more chunk, and the chunk's values if they are settled."""
-        kind = so_far or _apparent_kind(column)
-        if kind is None or kind == "category":
-            return kind, None
+    def judge(self, column: Column, kind: Kind, blame: Blame) -> tuple[Kind, Floats | None]:
+        """A column of numbers or dates after one more chunk: its kind, and settled values."""
         text = self._text(column)
         readings = self._readings(text, kind)
         best = _best(readings)
@@ -273,7 +268,7 @@ def _difference(readings: dict[str, Parsed]) -> int | None:
     return int(rows[0]) if len(rows) else None
 
 
-def _apparent_kind(column: Column) -> Kind | None:
+def apparent_kind(column: Column) -> Kind | None:
     """What most of the first values look like; None if every value is missing."""
     kinds = _kinds_of(first_texts(column, _FIRST_ROWS))
     if len(kinds) < 10 and len(column) > _FIRST_ROWS:
