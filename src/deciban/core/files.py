@@ -124,7 +124,7 @@ def jsonable(value: Any) -> Any:
         if math.isfinite(value):
             return float(value)
         return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, str | int | bytes):
         return value
     if isinstance(value, Mapping):
         return {key: jsonable(item) for key, item in value.items()}

@@ -27,7 +27,8 @@ class Format(Generic[T]):
     limit: int = 256 * 2**20
 
     def dumps(self, content: T) -> bytes:
-        data = {"format": self.name, "version": self.version, **msgspec.to_builtins(content)}
+        fields = msgspec.to_builtins(content, builtin_types=(bytes,))  # which may be vast
+        data = {"format": self.name, "version": self.version, **fields}
         written = msgspec.json.format(msgspec.json.encode(jsonable(data)), indent=1) + b"\n"
         self._check_size(written, "it could not be opened again, so it was not saved")
         return written

@@ -9,6 +9,9 @@ from deciban.core.names import fold
 from deciban.sequential.inputs import REPEATS
 from deciban.sequential.watch.intake import Intake, Lot
 
+MOST_STORED = 100_000_000
+"""More would not fit in a state's file."""
+
 
 def has_lasting_ids(intake: Intake) -> bool:
     """Whether an id means one unit in every table. A bare `id` may just number the rows."""
@@ -20,6 +23,9 @@ class SeenIds:
 
     def __init__(self, stored: bytes = b"") -> None:
         self._runs: list[Keys] = [np.frombuffer(stored, "<u8")] if stored else []
+
+    def __len__(self) -> int:
+        return sum(map(len, self._runs))
 
     def repeated(self, ids: Keys) -> Flags:
         """Which have been seen, here or earlier. A blank, which is 0, never has."""
@@ -47,7 +53,9 @@ class SeenIds:
     def stored(self) -> bytes:
         while len(self._runs) > 1:
             self._merge_last()
-        return b"".join(run.data for run in self._runs)
+        stored = b"".join(run.data for run in self._runs)
+        self._runs = SeenIds(stored)._runs  # so that the ids are held once
+        return stored
 
 
 def once_each(intake: Intake, lot: Lot, seen: SeenIds, repeats: str | None) -> Lot:

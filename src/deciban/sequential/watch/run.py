@@ -25,7 +25,7 @@ from deciban.sequential.watch.headings import ColumnRoles
 from deciban.sequential.watch.intake import Intake, Lot
 from deciban.sequential.watch.order import Ordered, RowOrder, in_order, missing_days
 from deciban.sequential.watch.periods import first_period, in_periods, summed
-from deciban.sequential.watch.repeats import SeenIds, has_lasting_ids, once_each
+from deciban.sequential.watch.repeats import MOST_STORED, SeenIds, has_lasting_ids, once_each
 from deciban.sequential.watch.running_totals import RunningTotals
 from deciban.sequential.watch.sides import Sides
 from deciban.sequential.watch.state import (
@@ -204,6 +204,9 @@ class Pass:
         lot = once_each(self.intake, lot, self.ids, self.counting.repeats)
         if lot.ids is not None and self.counting.repeats != "all":
             self.ids.add(lot.ids)
+        if self.path and len(self.ids) > MOST_STORED:
+            what = f"the ids are over the limit of {MOST_STORED:,} for a state"
+            raise DecibanError(what, hint="watch the whole table without one", file=self.path)
         self.repeats += given - lot.rows.size
         rows = self.totals.own(lot.rows, blame := self.intake.blame(lot))
         if must_be_summed:
