@@ -3,6 +3,7 @@
 import ast
 import inspect
 import re
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -58,3 +59,12 @@ def test_nothing_below_a_skin_writes_a_flag():
         if isinstance(node, ast.Constant) and re.search(r"(^|[\s`])--[a-z]{2}", str(node.value))
     ]
     assert found == []
+
+
+def test_no_two_classes_share_a_name():
+    names = Counter(
+        name
+        for path in SOURCE.rglob("*.py")
+        for name in re.findall(r"^class ([A-Z]\w*)", path.read_text("utf-8"), re.MULTILINE)
+    )
+    assert [name for name, count in names.items() if count > 1] == []

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from deciban import Case, DecibanError, Finding, screen
-from deciban.report import Document, Table
+from deciban.report import Document, TextTable
 from deciban.report.images import to_svg
 from deciban.report.terminal import to_text
 
@@ -129,7 +129,7 @@ def test_an_unknown_figure_lists_the_known():
 
 def test_a_wide_table_keeps_its_numbers_whole_and_its_labels():
     rows = [[f"row {i}", *(f"+{i}{j:02}.5 db" for j in range(16))] for i in (1, 2)]
-    text = to_text(Document("", "", [Table("", ["", *(f"bin {j}" for j in range(16))], rows)]))
+    text = to_text(Document("", "", [TextTable("", ["", *(f"bin {j}" for j in range(16))], rows)]))
     for row in rows:
         lines = [line for line in text.splitlines() if line.startswith(row[0])]
         assert re.findall(r"\+\S+ db", " ".join(lines)) == row[1:]

@@ -12,7 +12,7 @@ from deciban.core.scale import DB_PER_NAT, Floats, softmax
 from deciban.ledger.balance import Balance, lead_db, odds_db
 from deciban.ledger.tabulation import MOST_HYPOTHESES_SHOWN, shown_hypotheses
 from deciban.report import Figure
-from deciban.report.figures import Interval, Step, Walk, draw
+from deciban.report.figures import Interval, Stride, Walk, draw
 
 MOST_BARS = 12
 
@@ -92,7 +92,7 @@ def walk(ledger: Balance, hypothesis: int = 0) -> Walk:
     """The ledger of one hypothesis against the reference, as plain data for figures."""
     is_first = hypothesis == 0
     steps = [
-        Step(
+        Stride(
             entry.label,
             ledger.in_db(entry.log_likelihood, hypothesis),
             line.interval_db if is_first else None,
@@ -129,21 +129,21 @@ def figures(ledger: Balance) -> list[Figure]:
             "How each finding moves the answer",
             f"Each arrow is one weight, and starts where the last one ended. Together they "
             f"move {pair} {moves}.",
-            lambda: draw("line", [walk(ledger, at) for at in panels]),
+            lambda: draw("diagrams.line", [walk(ledger, at) for at in panels]),
         ),
         Figure(
             "prior",
             f"The chance of {name} for every prior",
             f"The evidence weighs {fmt.decibans(weight_db)} for {name} whatever the "
             f"prior, so the answer rises with the prior.{rest}",
-            partial(draw, "prior", weight_db, prior_db if has_prior else None),
+            partial(draw, "plots.prior", weight_db, prior_db if has_prior else None),
             in_report=not has_prior,
         ),
         Figure(
             "orders",
             "Any order reaches the same answer",
             f"The same findings in different orders all move {pair} {moves}.",
-            lambda: draw("orders", walk(ledger)),
+            lambda: draw("plots.orders", walk(ledger)),
             in_report=False,
         ),
     ]
@@ -158,7 +158,9 @@ def figures(ledger: Balance) -> list[Figure]:
             "Odds in, odds out",
             "Each hypothesis is a stream as wide as its prior. The evidence lets part of each "
             f"through, and {name} makes up {after} of what arrives.",
-            lambda: draw("waterfall", ledger.hypotheses, ledger.running[0], ledger.log_likelihood),
+            lambda: draw(
+                "diagrams.waterfall", ledger.hypotheses, ledger.running[0], ledger.log_likelihood
+            ),
             in_report=False,
         ),
         Figure(
@@ -166,7 +168,7 @@ def figures(ledger: Balance) -> list[Figure]:
             f"Fagan's nomogram for {name}",
             f"A straight line from the prior of {fmt.percent_of_db(prior_db)} through the "
             f"likelihood ratio of {fmt.ratio(weight_db)} meets the answer at {after}.",
-            partial(draw, "nomogram", prior_db, weight_db),
+            partial(draw, "diagrams.nomogram", prior_db, weight_db),
             in_report=False,
         ),
     ]
@@ -185,4 +187,4 @@ def _probabilities(ledger: Balance) -> list[Figure]:
     ]
     rest = f" The likeliest {MOST_BARS} of {count:,} are drawn." if count > MOST_BARS else ""
     title, words = "The chance of each, before and after", f"{list_names(moves)}.{rest}"
-    return [Figure("probabilities", title, words, partial(draw, "probabilities", beliefs))]
+    return [Figure("probabilities", title, words, partial(draw, "diagrams.probabilities", beliefs))]

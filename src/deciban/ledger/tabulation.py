@@ -7,7 +7,7 @@ from typing import Any
 from deciban.core import formatting as fmt
 from deciban.core.scale import Floats
 from deciban.ledger.balance import Balance, Entry, lead_db, odds_db
-from deciban.report import Block, Table
+from deciban.report import Block, TextTable
 
 MOST_HYPOTHESES_SHOWN = 3
 
@@ -38,7 +38,7 @@ class _Rows(Sequence[Sequence[str]]):
 
 def ledger_table(
     ledger: Balance, alone_heading: str = "Alone", intervals: Sequence[str] | None = None
-) -> Table:
+) -> TextTable:
     """`intervals` words the interval of the prior and of each line."""
     entries, running = [Entry("Prior", ledger.start), *ledger.entries], ledger.running
     lines = range(1 if ledger.log_prior is None else 0, len(entries))
@@ -70,7 +70,7 @@ def ledger_table(
     )
     if "If last" in columns:
         note += " Each allows for the lines above it; Alone for none, and If last for all others."
-    return Table("Ledger", list(columns), _Rows(columns, lines), note)
+    return TextTable("Ledger", list(columns), _Rows(columns, lines), note)
 
 
 def _chance(odds: Floats, at: int) -> str:
@@ -95,7 +95,7 @@ def _ratios(ledger: Balance) -> Columns:
     return columns
 
 
-def hypothesis_table(ledger: Balance, intervals: Sequence[str] = ()) -> Table:
+def hypothesis_table(ledger: Balance, intervals: Sequence[str] = ()) -> TextTable:
     order = ledger.ranking()
     before, after = odds_db(ledger.running[[0, -1]].T)[order].T
     has_prior = ledger.log_prior is not None
@@ -108,7 +108,7 @@ def hypothesis_table(ledger: Balance, intervals: Sequence[str] = ()) -> Table:
             fmt.decibans(ledger.in_db(ledger.log_likelihood, at)) for at in order
         ],
     }
-    return Table.of("Hypotheses", columns)
+    return TextTable.of("Hypotheses", columns)
 
 
 def shown_hypotheses(ledger: Balance) -> list[int]:

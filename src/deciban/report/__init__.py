@@ -1,7 +1,7 @@
 """Descriptions of results, and their rendering. Nothing here knows any job."""
 
-from deciban.report.document import Block, Document, Figure, Note, Table
+from deciban.report.document import Block, Document, Figure, Note, TextTable
 from deciban.report.frames import Records
 from deciban.report.result import Result
 
-__all__ = ["Block", "Document", "Figure", "Note", "Records", "Result", "Table"]
+__all__ = ["Block", "Document", "Figure", "Note", "Records", "Result", "TextTable"]

@@ -26,7 +26,7 @@ class Note(NamedTuple):
         return self._replace(text=spell(self.text, speller))
 
 
-class Table(NamedTuple):
+class TextTable(NamedTuple):
     """Rows of text that is already formatted, with a note below."""
 
     title: str
@@ -38,12 +38,12 @@ class Table(NamedTuple):
     @classmethod
     def of(
         cls, title: str, columns: Mapping[str, Sequence[str]], note: str = "", rank: Rank = "main"
-    ) -> "Table":
+    ) -> "TextTable":
         """From columns by heading, leaving out any that are empty."""
         kept = {heading: cells for heading, cells in columns.items() if any(cells)}
         return cls(title, list(kept), list(zip(*kept.values(), strict=True)), note, rank)
 
-    def spelled(self, speller: Speller) -> "Table":
+    def spelled(self, speller: Speller) -> "TextTable":
         return self._replace(note=spell(self.note, speller))
 
     def numeric(self) -> list[bool]:
@@ -69,7 +69,7 @@ class Figure(NamedTuple):
     """The place of the block that it follows in a report, if it belongs to one."""
 
 
-Block = Note | Table
+Block = Note | TextTable
 
 
 class Appendix(NamedTuple):

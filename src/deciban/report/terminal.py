@@ -4,11 +4,11 @@ import io
 
 from rich import box
 from rich.console import Console
-from rich.table import Table as RichTable
+from rich.table import Table
 from rich.text import Text
 
 from deciban.core.formatting import printable
-from deciban.report.document import Document, Table
+from deciban.report.document import Document, TextTable
 
 MAX_ROWS = 200
 PLAIN_WIDTH = 100
@@ -23,7 +23,7 @@ def show(document: Document, console: Console | None = None) -> None:
         console.print()
         if block.title:
             console.print(_text(block.title, "bold"))
-        if isinstance(block, Table):
+        if isinstance(block, TextTable):
             for panel in _panels(block, console.width):
                 console.print(_table(panel, console.width))
             if block.note:
@@ -43,7 +43,7 @@ def _text(text: str, style: str = "") -> Text:
     return Text(printable(text), style)
 
 
-def _panels(table: Table, width: int) -> list[Table]:
+def _panels(table: TextTable, width: int) -> list[TextTable]:
     """A table with more numbers than fit across, as several that each repeat the labels."""
     shown, numeric = table.rows[:MAX_ROWS], table.numeric()
     widths = [
@@ -58,7 +58,9 @@ def _panels(table: Table, width: int) -> list[Table]:
     if len(panels) == 1:
         return [table]
     return [
-        Table("", [table.columns[at] for at in kept], [[r[at] for at in kept] for r in table.rows])
+        TextTable(
+            "", [table.columns[at] for at in kept], [[r[at] for at in kept] for r in table.rows]
+        )
         for kept in panels
     ]
 
@@ -69,7 +71,7 @@ def _width_of(heading: str, cell: int, is_numeric: bool) -> int:
     return max(cell, word, min(len(heading), 9)) if is_numeric else min(max(cell, word), 9)
 
 
-def _table(table: Table, width: int) -> RichTable:
+def _table(table: TextTable, width: int) -> Table:
     rows = [[*map(_text, row)] for row in table.rows[: MAX_ROWS + 1]]
     if len(table.rows) > MAX_ROWS:
         skipped = _text(f"… {len(table.rows) - MAX_ROWS:,} more in a report")
@@ -79,7 +81,7 @@ def _table(table: Table, width: int) -> RichTable:
         max((row[at].cell_len for row in rows), default=0) for at in range(len(table.columns))
     ]
     is_tight = sum(max(w, len(h)) + 2 for w, h in zip(widest, table.columns, strict=True)) > width
-    grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=(0, 0, 0, 1), pad_edge=False)
     for heading, numeric, cell in zip(table.columns, table.numeric(), widest, strict=True):
         grid.add_column(
             _text(heading),

@@ -1,5 +1,5 @@
 from .accuracy.assessment import Assessment as Assessment
-from .accuracy.curves import WeightCurve as WeightCurve
+from .accuracy.curves import FittedCurve as FittedCurve
 from .accuracy.measures import Accuracy as Accuracy
 from .accuracy.measures import Estimate as Estimate
 from .analysis import Study as Study

@@ -9,7 +9,7 @@ from deciban.core.errors import DecibanError
 from deciban.core.notation import read_binary
 from deciban.core.scale import DB_PER_NAT, Floats, log
 from deciban.study.accuracy.assessment import Assessment
-from deciban.study.accuracy.curves import WeightCurve, thinned
+from deciban.study.accuracy.curves import FittedCurve, thinned
 from deciban.study.accuracy.cutting import value_name
 from deciban.study.accuracy.measured import NO_COMPLETE_GROUP, StudyRecord
 from deciban.study.accuracy.measures import why_no_contrast
@@ -142,7 +142,7 @@ class _Writer(NamedTuple):
         ]
         return [[float(f"{x:.4g}") for x in row] for row in DB_PER_NAT**2 * np.mean(within, axis=0)]
 
-    def _by_value(self, curve: WeightCurve) -> dict[str, str]:
+    def _by_value(self, curve: FittedCurve) -> dict[str, str]:
         names = map(value_name, curve.values.tolist())
         return dict(zip(names, map(self._weight, curve.db.T), strict=True))
 

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import msgspec
 from starlette.responses import Response
 
-from deciban.report import Block, Document, Note, Table, room
+from deciban.report import Block, Document, Note, TextTable, room
 from deciban.report.saving import FIGURE_SUFFIXES, REPORT_SUFFIXES, report_text
 from deciban.web.drawing import image
 from deciban.web.fields import Fields
@@ -90,8 +90,8 @@ def file(drawer: Executor, downloads: Work[File], view: View, ask: Ask) -> Respo
     return Response(made.content, headers=headers, media_type="application/octet-stream")
 
 
-def _is_long(block: Block) -> TypeGuard[Table]:
-    return isinstance(block, Table) and len(block.rows) > MOST_ROWS
+def _is_long(block: Block) -> TypeGuard[TextTable]:
+    return isinstance(block, TextTable) and len(block.rows) > MOST_ROWS
 
 
 def _shortened(block: Block) -> Block:

@@ -9,7 +9,7 @@ from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability, probability_to_db
 from deciban.ledger import describe as ledger
-from deciban.report import Table
+from deciban.report import TextTable
 
 PRIORS = (1e-6, 1e-5, 1e-4, 1e-3, 0.01, 0.1, 0.5, 0.9)
 
@@ -60,7 +60,7 @@ def _posteriors_db(weighing: CaseBalance) -> dict[float, float]:
     return {prior: probability_to_db(prior) + weight_db for prior in PRIORS}
 
 
-def over_priors(weighing: CaseBalance) -> list[Table]:
+def over_priors(weighing: CaseBalance) -> list[TextTable]:
     posteriors = _posteriors_db(weighing)
     if not posteriors or matches.observed(weighing):
         return []
@@ -71,7 +71,7 @@ def over_priors(weighing: CaseBalance) -> list[Table]:
     name = weighing.named(weighing.subject())
     note = "The other hypotheses share the rest equally." if len(weighing.hypotheses) > 2 else ""
     title = f"The chance of {name}, for a range of priors"
-    return [Table(title, ["Before", "After", ""], rows, note)]
+    return [TextTable(title, ["Before", "After", ""], rows, note)]
 
 
 def data(weighing: CaseBalance) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import Floats, softmax
 from deciban.evidence.kinds.match import Match
-from deciban.report import Note, Table
+from deciban.report import Note, TextTable
 
 MOST_SHOWN = 6
 MOST_ROWS = 12
@@ -60,7 +60,7 @@ def states(weighing: CaseBalance, item: Item) -> Floats | None:
     return table if weighing.log_prior is None else table @ softmax(weighing.log_posterior)[:, None]
 
 
-def table(weighing: CaseBalance) -> Iterator[Table]:
+def table(weighing: CaseBalance) -> Iterator[TextTable]:
     events = [i for i in weighing.model.items.values() if i.is_event and not weighing.seen[i.name]]
     rows = []
     for item in events[:MOST_ROWS]:
@@ -74,7 +74,7 @@ def table(weighing: CaseBalance) -> Iterator[Table]:
     if rows:
         more = f"{len(events) - MOST_ROWS:,} more are not shown." if events[MOST_ROWS:] else ""
         title = "Events, given the findings" if weighing.entries else "Events"
-        yield Table(title, ["Event", *headings], rows, more)
+        yield TextTable(title, ["Event", *headings], rows, more)
 
 
 def data(weighing: CaseBalance) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from deciban.case.model.uncertainty import Range
 from deciban.core import formatting as fmt
 from deciban.core.scale import db_to_probability
 from deciban.ledger.tabulation import hypothesis_table, ledger_table
-from deciban.report import Block, Note, Table
+from deciban.report import Block, Note, TextTable
 
 MOST_SHARES_SHOWN = 8
 MOST_ZEROS_SHOWN = 5
@@ -40,7 +40,7 @@ def remark(weighing: CaseBalance) -> str:
     return words and f"95% interval: {words}"
 
 
-def ledger_tables(weighing: CaseBalance) -> list[Table]:
+def ledger_tables(weighing: CaseBalance) -> list[TextTable]:
     uncertainty = weighing.uncertainty
     if not weighing.entries and weighing.log_prior is None:
         return []
@@ -64,7 +64,7 @@ def blocks(weighing: CaseBalance) -> list[Block]:
     if len(rows) == 1:
         return [Note(text + f"All the uncertainty comes from {rows[0][0]}.", "Uncertainty"), *zeros]
     text += f"The largest part, {rows[0][1]} of the variance, comes from {rows[0][0]}."
-    table = Table("", ["Input", "Share of the variance"], rows[:MOST_SHARES_SHOWN])
+    table = TextTable("", ["Input", "Share of the variance"], rows[:MOST_SHARES_SHOWN])
     return [Note(text, "Uncertainty"), table, *zeros]
 
 

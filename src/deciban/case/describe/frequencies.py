@@ -68,6 +68,6 @@ def frequency_figures(people: Frequencies, in_report: Sequence[str]) -> list[Fig
     }
     words = in_words(people) + share
     return [
-        Figure(kind, title, words, partial(draw, kind, people), in_report=kind in in_report)
+        Figure(kind, title, words, partial(draw, f"diagrams.{kind}", people), kind in in_report)
         for kind, title in titles.items()
     ]

@@ -14,7 +14,7 @@ from deciban.core import formatting as fmt
 from deciban.core.scale import DB_PER_NAT, db_to_probability, probability_to_db
 from deciban.evidence.kinds.match import Match
 from deciban.ledger.balance import odds_db
-from deciban.report import Block, Note, Table
+from deciban.report import Block, Note, TextTable
 
 POOLS = tuple(10**power for power in range(1, 10))
 MOST_SHOWN = 5
@@ -89,7 +89,7 @@ def blocks(weighing: CaseBalance) -> Iterator[Block]:
         yield _pool_table(weighing, found[0][1], counts=len(found) == 1)
 
 
-def _chances(weighing: CaseBalance, item: Item, match: Match) -> Table:
+def _chances(weighing: CaseBalance, item: Item, match: Match) -> TextTable:
     first, *others = weighing.hypotheses
     rows = [[first, "certain", ""]]
     for name, log_chance in zip(others, match.table[0, 1:], strict=True):
@@ -110,10 +110,10 @@ def _chances(weighing: CaseBalance, item: Item, match: Match) -> Table:
         f"These are chances of the evidence, not of the hypotheses. {error} {counted}"
         "A match bears on whose trace it is, not on how or when it came to be there."
     )
-    return Table(f"The match: {item.name}", columns, rows, note)
+    return TextTable(f"The match: {item.name}", columns, rows, note)
 
 
-def _pool_table(weighing: CaseBalance, match: Match, counts: bool) -> Table:
+def _pool_table(weighing: CaseBalance, match: Match, counts: bool) -> TextTable:
     pools, first = _pools(weighing, match), weighing.hypotheses[0]
     columns = {
         "Others who could be the source": [f"{pool.size:,}" for pool in pools],
@@ -128,7 +128,7 @@ def _pool_table(weighing: CaseBalance, match: Match, counts: bool) -> Table:
         if weighing.log_prior is None:
             others = "are as likely as that too"
         note += f" They make up {weighing.named(-1)}; the other hypotheses {others}."
-    return Table.of("How the size of the pool matters", columns, note)
+    return TextTable.of("How the size of the pool matters", columns, note)
 
 
 def data(weighing: CaseBalance) -> list[dict[str, Any]]:

@@ -29,7 +29,7 @@ def figures(weighing: CaseBalance) -> list[Figure]:
     if count > MOST_DRAWN:
         words += f" Of {count:,} variables, the {MOST_DRAWN} nearest the question are drawn."
     title = "What depends on what"
-    return [Figure("network", title, words, lambda: draw("network", _vertices(weighing)))]
+    return [Figure("network", title, words, lambda: draw("diagrams.network", _vertices(weighing)))]
 
 
 def _vertices(weighing: CaseBalance) -> list[Vertex]:

@@ -9,7 +9,7 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.model.prospects import Prospect, prospects
 from deciban.core import formatting as fmt
 from deciban.core.scale import Floats, softmax
-from deciban.report import Block, Table
+from deciban.report import Block, TextTable
 
 MOST_OPEN_SHOWN = 10
 
@@ -19,7 +19,7 @@ def blocks(weighing: CaseBalance) -> Iterator[Block]:
     yield from _conditionals(weighing)
 
 
-def _open_table(weighing: CaseBalance) -> Iterator[Table]:
+def _open_table(weighing: CaseBalance) -> Iterator[TextTable]:
     subject, has_prior = weighing.subject(), weighing.log_prior is not None
     shown = weighing.open[:MOST_OPEN_SHOWN]
     if has_prior and len(weighing.open) > MOST_OPEN_SHOWN:
@@ -38,10 +38,10 @@ def _open_table(weighing: CaseBalance) -> Iterator[Table]:
     }
     more = len(weighing.open) - len(shown)
     if results:
-        yield Table.of("Still open", columns, f"{more:,} more are open." if more else "")
+        yield TextTable.of("Still open", columns, f"{more:,} more are open." if more else "")
 
 
-def _conditionals(weighing: CaseBalance) -> Iterator[Table]:
+def _conditionals(weighing: CaseBalance) -> Iterator[TextTable]:
     """For a case of one test, the chance of the result given the condition beside the reverse."""
     items = [item for item in weighing.model.items.values() if not item.omitted]
     if len(items) != 1 or weighing.log_prior is None or matches.observed(weighing):
@@ -64,7 +64,7 @@ def _conditionals(weighing: CaseBalance) -> Iterator[Table]:
         f"Chance of this result, if {name}",
         f"Chance of {name}, given this result",
     ]
-    yield Table("Two chances that are easily confused", columns, rows)
+    yield TextTable("Two chances that are easily confused", columns, rows)
 
 
 def _chance(weighing: CaseBalance, logs: Floats) -> str:

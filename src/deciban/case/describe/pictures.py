@@ -17,7 +17,7 @@ from deciban.evidence.kinds.match import Match
 from deciban.ledger import describe as ledger
 from deciban.ledger.balance import Entry
 from deciban.report import Figure
-from deciban.report.figures import Step, draw
+from deciban.report.figures import Stride, draw
 
 MOST_TESTS = 20
 MOST_OUTCOMES = 8
@@ -43,16 +43,18 @@ def worth(weighing: CaseBalance, items: Sequence[Item]) -> list[Figure]:
     if not chosen:
         return []
 
-    def steps(item: Item) -> list[Step]:
+    def steps(item: Item) -> list[Stride]:
         if not weighing.seen[item.name]:
-            return [Step(p.outcome, weighing.in_db(p.weight)) for p in prospects(weighing, item)]
+            return [Stride(p.outcome, weighing.in_db(p.weight)) for p in prospects(weighing, item)]
         names = item.evidence.outcomes[: MOST_OUTCOMES if item.evidence.takes_result else 1]
         lines = (item.log_likelihood({item.name: ((at, 1),)}) for at in range(len(names)))
-        return [Step(name, weighing.in_db(line)) for name, line in zip(names, lines, strict=True)]
+        return [Stride(name, weighing.in_db(line)) for name, line in zip(names, lines, strict=True)]
 
     def picture() -> str:
         tests = {item.name: steps(item)[:MOST_OUTCOMES] for item in chosen}
-        return draw("worth", tests, weighing.hypotheses[0], weighing.hypotheses[weighing.reference])
+        return draw(
+            "diagrams.worth", tests, weighing.hypotheses[0], weighing.hypotheses[weighing.reference]
+        )
 
     words = f"The weight of each result that a finding can have, for {weighing.sides()}."
     is_open = any(not weighing.seen[item.name] for item in chosen)
@@ -123,7 +125,7 @@ def _overlap(weighing: CaseBalance) -> list[Figure]:
             weights = pair.weight_db(correlation[:, None] * unit * moving)
             curves["under both" if label is None else f"under {label} only"] = correlation, weights
         stated = None if given is None else float(pair.weight_db(given * unit))
-        return draw("overlap", curves, pair.independent_db, stated)
+        return draw("plots.overlap", curves, pair.independent_db, stated)
 
     title = f"What {fmt.named(pair.names[0])} and {fmt.named(pair.names[1])} weigh if they overlap"
     return [Figure("overlap", title, pair_words(pair), picture, in_report=given is not None)]

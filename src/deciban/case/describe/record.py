@@ -10,7 +10,7 @@ from deciban.case.model.schema import PARTS
 from deciban.core.names import find_name, list_names
 from deciban.core.words import Words
 from deciban.evidence.written import case_text
-from deciban.report import Block, Document, Note, Table
+from deciban.report import Block, Document, Note, TextTable
 from deciban.report.document import Appendix
 
 _APART = ("result", "cite", "studied_in")
@@ -37,7 +37,7 @@ def _appendix(weighing: CaseBalance, settings: Sequence[Words]) -> Appendix:
     return Appendix(blocks, case_text(written, f"deciban {__version__}"))
 
 
-def _inputs(written: Mapping[str, Any]) -> Table:
+def _inputs(written: Mapping[str, Any]) -> TextTable:
     entries = {
         (key, ""): {"": value} for key, value in written.items() if key not in _TOLD_ELSEWHERE
     }
@@ -54,15 +54,15 @@ def _inputs(written: Mapping[str, Any]) -> Table:
         columns[heading] = [_text(keys.get(key)) for keys in entries.values()]
     uncited = [name for (name, part), keys in entries.items() if part and not keys.get("cite")]
     note = f"No source is given for {list_names(uncited)}." if uncited else ""
-    return Table.of("Every input", columns, note)
+    return TextTable.of("Every input", columns, note)
 
 
-def _losses(written: Mapping[str, Any], hypotheses: Sequence[str]) -> Table:
+def _losses(written: Mapping[str, Any], hypotheses: Sequence[str]) -> TextTable:
     rows = []
     for action, losses in written.get("losses", {}).items():
         by_name = {find_name(name.strip(), hypotheses): loss for name, loss in losses.items()}
         rows.append([action, *(_text(by_name.get(name)) for name in hypotheses)])
-    return Table("The losses", ["Action", *(f"If {name}" for name in hypotheses)], rows)
+    return TextTable("The losses", ["Action", *(f"If {name}" for name in hypotheses)], rows)
 
 
 def _text(value: Any, separator: str = ", ") -> str:

@@ -12,7 +12,7 @@ from deciban.core import formatting as fmt
 from deciban.core.scale import DB_PER_NAT
 from deciban.ledger.balance import lead_db
 from deciban.ledger.describe import comparison
-from deciban.report import Table
+from deciban.report import TextTable
 
 MOST_SHOWN = 20
 
@@ -62,14 +62,14 @@ def sentence(weighing: CaseBalance) -> str:
     )
 
 
-def blocks(weighing: CaseBalance) -> list[Table]:
+def blocks(weighing: CaseBalance) -> list[TextTable]:
     if weighing.log_prior is not None or not weighing.entries:
         return []
     scale = weighing.model.verbal_scale
     limits = [fmt.large(limit * DB_PER_NAT, 6) for _, limit in scale[:-1]]
     spans = [f"up to {limit}" for limit in limits] + [f"over {(limits or ['1'])[-1]}"]
     rows = [[span, word] for span, (word, _) in zip(spans, scale, strict=True)]
-    return [Table("The scale of words", ["Ratio", "Support"], rows[:MOST_SHOWN])]
+    return [TextTable("The scale of words", ["Ratio", "Support"], rows[:MOST_SHOWN])]
 
 
 def data(weighing: CaseBalance) -> dict[str, Any] | None:

@@ -11,7 +11,7 @@ from deciban.case.dependence import overlap
 from deciban.case.model.balance import CaseBalance
 from deciban.core.scale import DB_PER_NAT, Floats, log_odds
 from deciban.ledger.balance import lead_db
-from deciban.report import Block, Note, Table
+from deciban.report import Block, Note, TextTable
 
 
 def _rivals(weighing: CaseBalance) -> list[int]:
@@ -67,7 +67,7 @@ def blocks(weighing: CaseBalance) -> Iterator[Block]:
         yield _table(weighing, scenarios, changed)
 
 
-def _table(weighing: CaseBalance, scenarios: dict[str, Floats], changed: list[str]) -> Table:
+def _table(weighing: CaseBalance, scenarios: dict[str, Floats], changed: list[str]) -> TextTable:
     heading = f"Chance of {weighing.hypotheses[weighing.subject()]}"
     figures = [weighing.answer_db(logs) for logs in scenarios.values()]
     if weighing.log_prior is None:
@@ -79,7 +79,7 @@ def _table(weighing: CaseBalance, scenarios: dict[str, Floats], changed: list[st
     note = (
         f"The conclusion, that {conclusion(weighing)}, {verdict}. They are scenarios, not bounds."
     )
-    return Table.of("How firm is the conclusion?", columns, note)
+    return TextTable.of("How firm is the conclusion?", columns, note)
 
 
 def data(weighing: CaseBalance) -> dict[str, Any]:

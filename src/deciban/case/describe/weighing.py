@@ -18,7 +18,7 @@ from deciban.case.describe.record import with_record
 from deciban.case.model.balance import CaseBalance
 from deciban.ledger import Ledger
 from deciban.ledger import describe as ledger
-from deciban.report import Block, Document, Table
+from deciban.report import Block, Document, TextTable
 
 
 def document(weighing: CaseBalance) -> Document:
@@ -74,7 +74,7 @@ def _decision(weighing: CaseBalance) -> list[Block]:
     return list(decision.blocks(weighing))
 
 
-def _sources(weighing: CaseBalance) -> list[Table]:
+def _sources(weighing: CaseBalance) -> list[TextTable]:
     items = [item for item in weighing.model.items.values() if item.cite or item.studied_in]
     columns = {
         "Finding": [item.name for item in items],
@@ -84,4 +84,4 @@ def _sources(weighing: CaseBalance) -> list[Table]:
     note = ""
     if any(columns["Studied in"]):
         note = "Figures measured in one population may not hold in another."
-    return [Table.of("Where the figures come from", columns, note)] if items else []
+    return [TextTable.of("Where the figures come from", columns, note)] if items else []

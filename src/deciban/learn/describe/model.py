@@ -16,7 +16,7 @@ from deciban.learn.fit.inputs import WEIGHTS
 from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.terms import Term
-from deciban.report import Block, Document, Note, Table
+from deciban.report import Block, Document, Note, TextTable
 from deciban.report.inputs import REPORT
 
 MOST_OVERLAPS_SHOWN = 15
@@ -65,7 +65,7 @@ def _sides(card: Card) -> str:
     return f"{fmt.named(card.positive)} against {fmt.named(card.reference)}"
 
 
-def column_table(card: Card) -> Table:
+def column_table(card: Card) -> TextTable:
     def worth(term: Term[Any], db: Floats | None) -> str:
         return "" if db is None else f"{round(card.worth_db(term, db), 2) + 0.0:.2f} db"
 
@@ -88,10 +88,10 @@ def column_table(card: Card) -> Table:
         "It keeps less if they repeat it, and more if they mask it. IV, the information "
         "value, is the figure alone in natural units."
     )
-    return Table("Columns", ["Column", "Kind", "IV", "Alone", "Kept", "Repeats"], rows, note)
+    return TextTable("Columns", ["Column", "Kind", "IV", "Alone", "Kept", "Repeats"], rows, note)
 
 
-def overlap_table(card: Card) -> Table:
+def overlap_table(card: Card) -> TextTable:
     overlaps = card.findings.overlaps
     rows = [[*own.columns, f"{own.correlation:.2f}"] for own in overlaps[:MOST_OVERLAPS_SHOWN]]
     note = (
@@ -100,7 +100,7 @@ def overlap_table(card: Card) -> Table:
     )
     if len(overlaps) > len(rows):
         note += f" These are the strongest {len(rows)}."
-    return Table("Columns that repeat each other", ["Column", "And", "Correlation"], rows, note)
+    return TextTable("Columns that repeat each other", ["Column", "And", "Correlation"], rows, note)
 
 
 def performance(card: Card) -> Block:
@@ -126,7 +126,9 @@ def performance(card: Card) -> Block:
         note += (
             f" All but the log-loss are for {fmt.named(card.positive)} against all other classes."
         )
-    return Table("Performance on held-out cases", ["Measure", "Scorecard", "Base rate"], rows, note)
+    return TextTable(
+        "Performance on held-out cases", ["Measure", "Scorecard", "Base rate"], rows, note
+    )
 
 
 def _interval(ends: tuple[float, float] | None) -> str:
@@ -144,12 +146,12 @@ def _start(card: Card) -> Note:
     )
 
 
-def weight_tables(card: Card) -> list[Table]:
+def weight_tables(card: Card) -> list[TextTable]:
     columns = [_weight_table(card, term) for term in card.ranked_columns()]
     return columns + [_pair_table(card, term) for term in card.pairs]
 
 
-def _weight_table(card: Card, term: Term[Bins]) -> Table:
+def _weight_table(card: Card, term: Term[Bins]) -> TextTable:
     at, shown = card.positive_index, shown_bins(term)
     cases, (low, high) = term.counts.sum(axis=1), term.interval_db(at)
     alone = term.db if term.alone_db is None else term.alone_db
@@ -172,10 +174,10 @@ def _weight_table(card: Card, term: Term[Bins]) -> Table:
     if len(shown) < term.seen.sum():
         note = f"The commonest {len(shown)} of {term.seen.sum():,} levels; the model file has all."
     headings += [f"Kept for {card.classes[k]}" for k in others]
-    return Table(f"Weights of {term.name}", headings, rows, note, rank="detail")
+    return TextTable(f"Weights of {term.name}", headings, rows, note, rank="detail")
 
 
-def _pair_table(card: Card, term: Term[PairGrid]) -> Table:
+def _pair_table(card: Card, term: Term[PairGrid]) -> TextTable:
     names = card.grid_names(term.bins)
     down, across = card.grid_labels(term.bins)
     weights = np.reshape(term.db[:, card.positive_index], term.bins.shape)
@@ -186,4 +188,4 @@ def _pair_table(card: Card, term: Term[PairGrid]) -> Table:
         for label, row in zip(down, weights.tolist(), strict=True)
     ]
     note = f"Decibans added to the two columns' own: {names[0]} down, {names[1]} across."
-    return Table(f"Weights of {term.name}", [names[0], *across], rows, note, rank="detail")
+    return TextTable(f"Weights of {term.name}", [names[0], *across], rows, note, rank="detail")

@@ -20,7 +20,7 @@ from deciban.learn.describe.wording import fixed, outcome
 from deciban.learn.model.card import Card
 from deciban.learn.model.findings import Limits
 from deciban.learn.model.points import whole_points
-from deciban.report import Block, Document, Figure, Note, Table
+from deciban.report import Block, Document, Figure, Note, TextTable
 
 _WHY = {
     "ignored": "It was left out by choice.",
@@ -88,7 +88,7 @@ def _assembled(title: str, sentence: str, parts: list[Part]) -> Document:
     return Document(title, sentence, blocks, figures)
 
 
-def _identity(card: Card, digest: str) -> Table:
+def _identity(card: Card, digest: str) -> TextTable:
     at, whole = card.positive_index, whole_points(card)
     positive, *others = (fmt.named(outcome(card.target, card.classes[k])) for k in card.class_order)
     origin = "the base rate" if card.chosen_prior_db is None else "chosen"
@@ -105,7 +105,7 @@ def _identity(card: Card, digest: str) -> Table:
         "Points": points.scale_sentence(card, whole).removesuffix(".") if whole else "",
         "SHA-256": f"{digest} (of the model's file, as deciban {__version__} saves it)",
     }
-    return Table("The model", ["Item", "Detail"], [row for row in rows.items() if row[1]])
+    return TextTable("The model", ["Item", "Detail"], [row for row in rows.items() if row[1]])
 
 
 def _limits(limits: Limits | None) -> str:
@@ -131,7 +131,9 @@ def _exclusions(card: Card) -> Block:
     rows += " A blank in any other column has a bin of its own."
     if not reasons:
         return Note(f"The model records no column as left out. {rows}", "Exclusions")
-    return Table("Exclusions", ["Column", "Why"], [(k, _WHY[v]) for k, v in reasons.items()], rows)
+    return TextTable(
+        "Exclusions", ["Column", "Why"], [(k, _WHY[v]) for k, v in reasons.items()], rows
+    )
 
 
 def _no_overlaps(card: Card) -> Note | None:
@@ -181,7 +183,7 @@ def _stability(card: Card, later: Appraisal | None) -> Iterator[Part]:
         f"The population stability index (PSI) of the cases from {held.since} on, by "
         f"{held.date_column}, against the earlier ones. Under {DRIFTED_PSI} is stable."
     )
-    yield Table("Stability", ["Column", "PSI", "Verdict"], rows, note)
+    yield TextTable("Stability", ["Column", "PSI", "Verdict"], rows, note)
     draw = partial(
         score_bands, card, bands.edges_db.tolist(), earlier.tolist(), bands.held.tolist()
     )
@@ -214,7 +216,7 @@ def _validation(later: Appraisal) -> Iterator[Part]:
                     yield drawn[kind]._replace(kind=f"validation {kind}")
 
 
-def _sign_off(digest: str) -> Table:
+def _sign_off(digest: str) -> TextTable:
     roles = [[role, "", "", ""] for role in ("Developed by", "Validated by", "Approved by")]
     note = f"For the model whose SHA-256 begins {digest[:16]}."
-    return Table("Sign-off", ["Role", "Name", "Date", "Signature"], roles, note)
+    return TextTable("Sign-off", ["Role", "Name", "Date", "Signature"], roles, note)

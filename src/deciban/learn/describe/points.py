@@ -15,7 +15,7 @@ from deciban.learn.model.bins import Bins, PairGrid
 from deciban.learn.model.card import Card
 from deciban.learn.model.points import DOUBLING_DB, WholePoints, whole_points
 from deciban.learn.model.terms import Term
-from deciban.report import Block, Note, Records, Table
+from deciban.report import Block, Note, Records, TextTable
 
 MOST_TOTALS = 30
 
@@ -86,9 +86,11 @@ def blocks(card: Card, in_full: bool = True) -> list[Block]:
         "Odds": [fmt.odds(own["db"]) for own in totals],
     }
     return [
-        Table("Points", ["Column", "Value", "Cases", f"Share {positive}", "Points"], rows, note),
+        TextTable(
+            "Points", ["Column", "Value", "Cases", f"Share {positive}", "Points"], rows, note
+        ),
         *(_pair_table(card, pair, tables[pair]) for pair in card.pairs),
-        Table.of("What a total means", chances),
+        TextTable.of("What a total means", chances),
     ]
 
 
@@ -106,10 +108,10 @@ def _rows(card: Card, term: Term[Bins], points: list[int]) -> list[list[str]]:
     return rows
 
 
-def _pair_table(card: Card, pair: Term[PairGrid], points: Integers) -> Table:
+def _pair_table(card: Card, pair: Term[PairGrid], points: Integers) -> TextTable:
     first, second = card.grid_names(pair.bins)
     down, across = card.grid_labels(pair.bins)
     cells = np.reshape(points[:-1], pair.bins.shape).tolist()
     rows = [[label, *map(str, row)] for label, row in zip(down, cells, strict=True)]
     note = f"Add these too: {first} down, {second} across. Any other case gets {points[-1]}."
-    return Table(f"Points of {pair.name}", [first, *across], rows, note)
+    return TextTable(f"Points of {pair.name}", [first, *across], rows, note)

@@ -11,7 +11,7 @@ from deciban.core.arrays import Floats
 from deciban.core.names import list_names
 from deciban.learn.describe.wording import outcome
 from deciban.learn.score.whole_table import WIDEST_DB, ScoreTotals
-from deciban.report import Block, Document, Figure, Note, Records, Table, charts
+from deciban.report import Block, Document, Figure, Note, Records, TextTable, charts
 
 
 def unseen_sentence(unseen: Mapping[str, int]) -> str:
@@ -56,7 +56,7 @@ def describe(totals: ScoreTotals) -> Document:
         [own["class"], fmt.count(own["cases"]), fmt.percent(own["share"])]
         for own in records(totals)["expected"]
     ]
-    table = Table("Expected cases", [card.target, "Cases", "Share"], rows)
+    table = TextTable("Expected cases", [card.target, "Cases", "Share"], rows)
     blocks: list[Block] = [*map(Note, warnings(totals)), table]
     words = f"The rows by their odds of {positive} against {fmt.named(card.reference)}."
     figure = Figure("scores", "The spread of scores", words, partial(_draw, totals.histogram))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 Interval = tuple[float, float]
 
 
-class Step(NamedTuple):
+class Stride(NamedTuple):
     name: str
     db: float
     interval_db: Interval | None = None
@@ -20,20 +20,20 @@ class Walk(NamedTuple):
     favoured: str
     against: str
     start_db: float | None
-    steps: Sequence[Step]
+    steps: Sequence[Stride]
     start_interval_db: Interval | None = None
     end_interval_db: Interval | None = None
     exhaustive: bool = True
     """Whether these two are the only hypotheses, so that their odds give a probability."""
 
-    def shortened(self, most: int) -> Sequence[Step]:
+    def shortened(self, most: int) -> Sequence[Stride]:
         """At most `most` steps: the heaviest in their order, then the rest as one."""
         if len(self.steps) <= most:
             return self.steps
         by_weight = sorted(range(len(self.steps)), key=lambda at: -abs(self.steps[at].db))
         rest = [self.steps[at].db for at in by_weight[most - 1 :]]
         kept = [self.steps[at] for at in sorted(by_weight[: most - 1])]
-        return [*kept, Step(f"{len(rest):,} lighter lines together", sum(rest))]
+        return [*kept, Stride(f"{len(rest):,} lighter lines together", sum(rest))]
 
 
 class Group(NamedTuple):
@@ -95,7 +95,7 @@ class Bar(NamedTuple):
     answers: Interval
 
 
-def draw(kind: str, *data: Any) -> str:
-    """The SVG of one kind of figure."""
-    svg: str = import_module(f"{__name__}.{kind}").draw(*data)
+def draw(module: str, *data: Any) -> str:
+    """The SVG of one kind of figure, such as `diagrams.line`."""
+    svg: str = import_module(f"{__name__}.{module}").draw(*data)
     return svg

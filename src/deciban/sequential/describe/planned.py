@@ -5,7 +5,7 @@ from typing import Any, cast
 
 from deciban.core import formatting as fmt
 from deciban.core.words import Words
-from deciban.report import Block, Document, Figure, Note, Table
+from deciban.report import Block, Document, Figure, Note, TextTable
 from deciban.sequential.describe import figures
 from deciban.sequential.describe.phrases import barrier, chance, rounded, simulated_chance, size
 from deciban.sequential.describe.schedules import describe_change, describe_looks
@@ -78,7 +78,7 @@ def _posteriors(terms: Terms) -> str:
     )
 
 
-def _hypotheses(rule: WaldRule) -> Table:
+def _hypotheses(rule: WaldRule) -> TextTable:
     terms, h0, h1 = rule.terms, rule.under_h0, rule.under_h1
     cases = [(terms.h0, h0, h0.p_accept_h1), (terms.h1, h1, h1.p_accept_h0)]
     rows = []
@@ -86,7 +86,7 @@ def _hypotheses(rule: WaldRule) -> Table:
         lengths = under.mean_n, *(under.quantiles[name] for name in ("p50", "p95", "p99"))
         rows.append([rule.family.truth(value), chance(wrong), *map(size, lengths)])
     columns = ["If the truth is", "Wrong verdict", "Mean length", *ENDED_BY]
-    return Table("What to expect", columns, rows)
+    return TextTable("What to expect", columns, rows)
 
 
 def _method(rule: WaldRule) -> Note:
@@ -98,7 +98,7 @@ def _method(rule: WaldRule) -> Note:
     return Note(text, "Method", "detail")
 
 
-def _designs(rule: WaldRule) -> Table:
+def _designs(rule: WaldRule) -> TextTable:
     rows = [
         [
             f"{name.capitalize()}{'' if at else ' (this plan)'}",
@@ -112,7 +112,7 @@ def _designs(rule: WaldRule) -> Table:
     alpha, beta = map(chance, rule.errors or ())
     title = f"Plans with at most {alpha} false alarms and {beta} misses"
     columns = ["Plan", "Mean if no change", "If changed", "Worst mean", "Longest"]
-    return Table(title, columns, rows, note)
+    return TextTable(title, columns, rows, note)
 
 
 def _mixture(rule: MixtureRule) -> Document:
@@ -169,7 +169,7 @@ def _mixture_rule(rule: MixtureRule) -> str:
     return Words.joined(" ", texts) + _posteriors(terms)
 
 
-def _effects(rule: MixtureRule) -> Table:
+def _effects(rule: MixtureRule) -> TextTable:
     found = [rule.summary(runs) for _, runs in rule.effects]
     can_miss, runs = rule.terms.max_n or rule.can_accept, rule.process.runs
     columns = {
@@ -185,7 +185,7 @@ def _effects(rule: MixtureRule) -> Table:
         f"{fmt.percent(worst, 1)}"
     )
     note += f", a chance of up to {50 / runs**0.5:.1f} points." if can_miss else "."
-    return Table.of("What to expect", columns, f"{note} {rule.family.lengths_note()}".strip())
+    return TextTable.of("What to expect", columns, f"{note} {rule.family.lengths_note()}".strip())
 
 
 def _figures(rule: Rule) -> list[Figure]:

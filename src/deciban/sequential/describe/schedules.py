@@ -3,7 +3,7 @@
 from functools import partial
 
 from deciban.core import formatting as fmt
-from deciban.report import Block, Document, Figure, Note, Table
+from deciban.report import Block, Document, Figure, Note, TextTable
 from deciban.sequential.describe import figures
 from deciban.sequential.describe.phrases import barrier, chance, futile_z, rounded, size
 from deciban.sequential.inputs import SPENDINGS
@@ -41,7 +41,7 @@ def describe_looks(rule: LooksRule) -> Document:
         )
     blocks: list[Block] = [
         _schedule(rule),
-        Table.of("What to expect", expected, family.lengths_note()),
+        TextTable.of("What to expect", expected, family.lengths_note()),
         Note(family.assumes, "This assumes", "background"),
         Note(method, "Method", "detail"),
     ]
@@ -50,7 +50,7 @@ def describe_looks(rule: LooksRule) -> Document:
     return Document(f"Plan: a trial against {null}", sentence + ".", blocks, [figure])
 
 
-def _schedule(rule: LooksRule) -> Table:
+def _schedule(rule: LooksRule) -> TextTable:
     rows = rule.schedule()
     columns = {
         "Look": [str(at + 1) for at in range(len(rows))],
@@ -66,7 +66,7 @@ def _schedule(rule: LooksRule) -> Table:
     )
     if rule.terms.beta:
         note += " Carrying on past futility adds no false alarms to these."
-    return Table.of("When to stop", columns, note)
+    return TextTable.of("When to stop", columns, note)
 
 
 def describe_change(rule: ChangeRule) -> Document:
@@ -85,7 +85,7 @@ def describe_change(rule: ChangeRule) -> Document:
     note = "Counted from a weight of 0, the slowest start."
     blocks: list[Block] = [
         Note(text, "When to raise the alarm"),
-        Table(
+        TextTable(
             "What to expect", [f"If the {family.parameter} is", "Mean run to an alarm"], rows, note
         ),
         Note(

@@ -10,7 +10,7 @@ import numpy as np
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.words import Words
-from deciban.report import Block, Document, Figure, Note, Table
+from deciban.report import Block, Document, Figure, Note, TextTable
 from deciban.sequential.describe import figures
 from deciban.sequential.describe.headlines import headline
 from deciban.sequential.describe.phrases import (
@@ -75,7 +75,7 @@ def _after_the_stop(outcome: Standing) -> list[str]:
     return [text, f"{over}, {list_names(gaps)}."]
 
 
-def _ledger(outcome: Standing, prior_db: float) -> Table:
+def _ledger(outcome: Standing, prior_db: float) -> TextTable:
     steps = [("Prior", prior_db, prior_db), ("Observations", outcome.db, prior_db + outcome.db)]
     rows = [
         [name, fmt.decibans(db), fmt.decibans(total), fmt.odds(total), fmt.percent_of_db(total)]
@@ -85,10 +85,10 @@ def _ledger(outcome: Standing, prior_db: float) -> Table:
     if not outcome.rule.family.can_accept:
         note = f"Given {outcome.rule.process.name} if there is a change."
     title = f"The probability of {outcome.rule.family.hypothesis('h1')}"
-    return Table(title, ["", "Weight", "Total", "Odds", "Probability"], rows, note)
+    return TextTable(title, ["", "Weight", "Total", "Odds", "Probability"], rows, note)
 
 
-def _arms(outcome: Standing) -> Table:
+def _arms(outcome: Standing) -> TextTable:
     family = cast(Arms, outcome.rule.family)
     show = chance if family.is_share else partial(fmt.number, digits=max(family.digits(0), 4))
 
@@ -104,13 +104,13 @@ def _arms(outcome: Standing) -> Table:
         "Units in all rows": [f"{arm.n:,}" for arm in every],
         f"{family.measure.capitalize()} in all rows": means(every),
     }
-    return Table.of("", columns)
+    return TextTable.of("", columns)
 
 
-def _estimate(outcome: Standing, estimate: EffectSize) -> Table:
+def _estimate(outcome: Standing, estimate: EffectSize) -> TextTable:
     show, rows = outcome.rule.family.amount, outcome.estimates()
     if estimate.interval is None:
-        return Table(
+        return TextTable(
             "Since the change",
             ["", "Observed"],
             [[rows[0]["name"], show(estimate.naive)]],
@@ -131,7 +131,7 @@ def _estimate(outcome: Standing, estimate: EffectSize) -> Table:
         "Adjusted for stopping": adjusted,
         f"{chance(estimate.level)} interval": spans,
     }
-    return Table.of("Estimate", columns, _estimate_note(outcome, estimate))
+    return TextTable.of("Estimate", columns, _estimate_note(outcome, estimate))
 
 
 def _estimate_note(outcome: Standing, estimate: EffectSize) -> str:
@@ -160,7 +160,7 @@ def _signed(share: float) -> str:
     )
 
 
-def _looks(outcome: Standing) -> Table:
+def _looks(outcome: Standing) -> TextTable:
     looks = outcome.looks
     columns = {
         "Look": [str(at + 1) for at in range(len(looks))],
@@ -169,10 +169,10 @@ def _looks(outcome: Standing) -> Table:
         "Shown at": [f"{look.upper_z:.2f}" for look in looks],
         "Futile at": [futile_z(outcome.rule, look) for look in looks],
     }
-    return Table.of("Looks so far", columns, "z is the difference in standard errors.")
+    return TextTable.of("Looks so far", columns, "z is the difference in standard errors.")
 
 
-def _outlook(outcome: Standing) -> Table:
+def _outlook(outcome: Standing) -> TextTable:
     family, rule = outcome.rule.family, outcome.rule
     if isinstance(rule, WaldRule):
         rows = []
@@ -182,7 +182,7 @@ def _outlook(outcome: Standing) -> Table:
                 [family.truth(value), *ends, size(rest.mean_n), size(rest.quantiles["p95"])]
             )
         columns = ["If the truth is", "Ends for change", "For no change", "Mean", "95% within"]
-        return Table("Observations still to come", columns, rows)
+        return TextTable("Observations still to come", columns, rows)
     rows = []
     for name, (value, rest) in outcome.outlook.items():
         if not rest.quantiles:
@@ -200,7 +200,7 @@ def _outlook(outcome: Standing) -> Table:
         "row."
     )
     columns = ["If the truth is", "Chance of a find", "Half within", "95% within"]
-    return Table("Observations still to come", columns, rows, note if len(rows) > 1 else "")
+    return TextTable("Observations still to come", columns, rows, note if len(rows) > 1 else "")
 
 
 def gauge(monitor: Tracker, width: int = 41) -> str:

@@ -11,7 +11,7 @@ from deciban.stats import benefit, roc
 from deciban.stats.estimate import Estimate
 from deciban.stats.ranking import Ranking
 from deciban.study.accuracy import cutting
-from deciban.study.accuracy.curves import WeightCurve, fit_curve, ranking_of
+from deciban.study.accuracy.curves import FittedCurve, fit_curve, ranking_of
 from deciban.study.accuracy.cutting import CutRule
 from deciban.study.accuracy.measures import (
     Accuracy,
@@ -73,7 +73,7 @@ class Assessment:
     missing: int = 0
     accuracy: Accuracy | None = None
     roc: Roc | None = None
-    curve: WeightCurve | None = None
+    curve: FittedCurve | None = None
     uncorrected: "Assessment | None" = None
     """If the figures are corrected for who was verified, those of the verified alone."""
     is_reweighted: bool = False

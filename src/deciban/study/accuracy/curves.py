@@ -19,7 +19,7 @@ _WIDEST_BAND = 5.0  # nats
 _METHOD = "penalised logistic fit"
 
 
-class WeightCurve(NamedTuple):
+class FittedCurve(NamedTuple):
     """A weight that is straight between rising `values`, and level beyond the first and last."""
 
     values: Floats
@@ -50,7 +50,7 @@ def ranking_of(nats: Floats, ill: Floats, well: Floats) -> Ranking:
     return Ranking(scores, sum_by(places, well), sum_by(places, ill))
 
 
-def fit_curve(found: Tally) -> tuple[WeightCurve, Ranking]:
+def fit_curve(found: Tally) -> tuple[FittedCurve, Ranking]:
     """The curve, and the weights that it gives the subjects."""
     ranges = ranges_of(found)
     values, ill, well, _ = ranges
@@ -90,7 +90,7 @@ def _informative(band: Floats, mass: Floats) -> tuple[int, int]:
     return (places[0], places[-1]) if len(places) > 1 else (0, len(mass) - 1)
 
 
-def thinned(values: Floats, db: Floats) -> WeightCurve:
+def thinned(values: Floats, db: Floats) -> FittedCurve:
     """The fewest points that stay close to these, each as a short decimal."""
     db = np.array([db[0], db.min(axis=0), db.max(axis=0)])
     kept, finite = [0, len(values) - 1], np.clip(db, -1e6, 1e6)
@@ -102,7 +102,7 @@ def thinned(values: Floats, db: Floats) -> WeightCurve:
         kept = sorted([*kept, int(gaps.argmax())])
     steps = np.diff(values[kept])
     slack = 0.02 * np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
-    return WeightCurve(np.array([*map(_shortest, values[kept].tolist(), slack)]), db[:, kept])
+    return FittedCurve(np.array([*map(_shortest, values[kept].tolist(), slack)]), db[:, kept])
 
 
 def _shortest(value: float, slack: float) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from deciban.core.notation.censored import limit_of
 from deciban.core.scale import Floats
 from deciban.stats.roc import Tally
-from deciban.study.accuracy.curves import WeightCurve
+from deciban.study.accuracy.curves import FittedCurve
 
 _MANY_SUBJECTS = 100  # in the smaller group: enough for six bands rather than four
 _REPEATS, _CELLS = 300, 160
@@ -66,7 +66,7 @@ def optimism(shares: Floats, sizes: Sequence[float], rule: CutRule) -> Floats:
     return np.asarray(np.maximum([-1, 1] * (sign * errors).mean(axis=1), 0))
 
 
-def fitted_shares(found: Tally, curve: WeightCurve) -> Floats:
+def fitted_shares(found: Tally, curve: FittedCurve) -> Floats:
     """Each group's shares of narrow cells, as the curve has them.
 
     The raw counts will not do: they hold the very luck that chose the cut.

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from deciban.core import formatting as fmt
 from deciban.core.scale import db_to_ratio, ratio_to_db
-from deciban.report import Block, Document, Note, Table
+from deciban.report import Block, Document, Note, TextTable
 from deciban.stats.estimate import Estimate
 from deciban.study.accuracy.assessment import Assessment, Roc
-from deciban.study.accuracy.curves import WeightCurve
+from deciban.study.accuracy.curves import FittedCurve
 from deciban.study.accuracy.cutting import CutRule, value_name
 from deciban.study.accuracy.measured import StudyRecord
 from deciban.study.accuracy.measures import Accuracy, information_bits, posterior, why_no_contrast
@@ -99,7 +99,7 @@ def _outcome_range(test: Assessment) -> str:
     return f"weighs from {low} to {high}"
 
 
-def _curve_range(curve: WeightCurve) -> str:
+def _curve_range(curve: FittedCurve) -> str:
     db, lows, highs = curve.db
     if db.max() - db.min() < 0.1 or lows.max() <= 0 <= highs.min():
         return "no value clearly weighs either way"
@@ -149,7 +149,7 @@ def _test_blocks(study: StudyRecord, test: Assessment) -> Iterator[Block]:
         yield Note(_information_note(test.name, test.roc), rank="detail")
 
 
-def _cutoff_table(study: StudyRecord, roc: Roc, title: str) -> Table:
+def _cutoff_table(study: StudyRecord, roc: Roc, title: str) -> TextTable:
     table = _measure_table(title, _measures(roc.at_cutoff, study.prevalence), "")
     if roc.apparent is None and not any(roc.optimism):
         return table
@@ -163,7 +163,7 @@ def _cutoff_table(study: StudyRecord, roc: Roc, title: str) -> Table:
         return table._replace(note=note)
     apparent = [show(own.value) for _, own, show in _measures(roc.apparent, study.prevalence)]
     rows = [[*row[:3], seen] for row, seen in zip(table.rows, apparent, strict=True)]
-    return Table(title, (*phrases.MEASURE_COLUMNS[:3], "Apparent"), rows, note)
+    return TextTable(title, (*phrases.MEASURE_COLUMNS[:3], "Apparent"), rows, note)
 
 
 def _rule_note(rule: CutRule, found: Accuracy) -> str:
@@ -175,7 +175,7 @@ def _rule_note(rule: CutRule, found: Accuracy) -> str:
     return "This cut-off has the largest sensitivity plus specificity."
 
 
-def _curve_table(study: StudyRecord, curve: WeightCurve, title: str) -> Table:
+def _curve_table(study: StudyRecord, curve: FittedCurve, title: str) -> TextTable:
     first, last = curve.values[[0, -1]].tolist()
     inner = [value for value in curve.spread if first < value < last]
     shown = inner[1::3] if len(inner) > 12 else curve.values[::3].tolist()
@@ -187,7 +187,7 @@ def _curve_table(study: StudyRecord, curve: WeightCurve, title: str) -> Table:
         f"A smooth curve, level beyond these values. It stays within {low} and {high}, the most "
         "that these subjects can support. For bands in its place, give " + CUTS.mention() + "."
     )
-    return Table.of(title, columns, note)
+    return TextTable.of(title, columns, note)
 
 
 def _weights(ratios: Sequence[Estimate], prevalence: float | None) -> dict[str, list[str]]:
@@ -210,10 +210,10 @@ _PREDICTIVE_NOTE = (
 )
 
 
-def _measure_table(title: str, measures: list[Labelled], note: str) -> Table:
+def _measure_table(title: str, measures: list[Labelled], note: str) -> TextTable:
     rows = [phrases.row(*measure) for measure in measures]
     whys = phrases.reasons(estimate for _, estimate, _ in measures)
-    return Table(title, phrases.MEASURE_COLUMNS, rows, paragraph(whys, note))
+    return TextTable(title, phrases.MEASURE_COLUMNS, rows, paragraph(whys, note))
 
 
 def _measures(found: Accuracy, prevalence: float | None) -> list[Labelled]:
@@ -227,7 +227,7 @@ def _measures(found: Accuracy, prevalence: float | None) -> list[Labelled]:
     return [*common[:2], *shares, *common[2:5]]
 
 
-def _outcome_table(study: StudyRecord, test: Assessment, title: str) -> Table:
+def _outcome_table(study: StudyRecord, test: Assessment, title: str) -> TextTable:
     ratios = [o.lr for o in test.outcomes]
     columns = _weights(ratios, None if test.accuracy else study.prevalence)
     rows = [
@@ -241,7 +241,7 @@ def _outcome_table(study: StudyRecord, test: Assessment, title: str) -> Table:
         phrases.reasons(ratios),
         zero if any(ratio.value in (0, float("inf")) for ratio in ratios) else "",
     )
-    return Table(title, ("Result", *comparing.group_headings(study), *columns), rows, note)
+    return TextTable(title, ("Result", *comparing.group_headings(study), *columns), rows, note)
 
 
 def _information_note(name: str, roc: Roc) -> str:

@@ -12,7 +12,7 @@ from deciban.core.scale import DB_PER_NAT, expit
 from deciban.report import Figure, charts, palette
 from deciban.report.figures import draw
 from deciban.study.accuracy.assessment import Assessment
-from deciban.study.accuracy.curves import WeightCurve
+from deciban.study.accuracy.curves import FittedCurve
 from deciban.study.accuracy.measured import StudyRecord
 from deciban.study.accuracy.measures import OutcomeWeight
 
@@ -99,7 +99,7 @@ def _benefit_figure(study: StudyRecord) -> Figure | None:
         "Decision curve" + _shown(curves.benefits, MOST_SERIES - 1, "tests"),
         f"The net benefit of acting on each test, at {fmt.percent(curves.prevalence)} prevalence. "
         "A test helps where it lies above acting on everyone, and above acting on no one.",
-        partial(draw, "benefit", curves.thresholds, shown, curves.prevalence),
+        partial(draw, "plots.benefit", curves.thresholds, shown, curves.prevalence),
     )
 
 
@@ -111,7 +111,7 @@ def _joint_figure(study: StudyRecord) -> Figure | None:
     return Figure("joint", title, words, partial(_joint, study)) if study.joint else None
 
 
-def _curves(curves: Sequence[tuple[str, WeightCurve]]) -> str:
+def _curves(curves: Sequence[tuple[str, FittedCurve]]) -> str:
     width, height = (560, 300) if len(curves) == 1 else (270, 200)
     panels = []
     for name, curve in curves:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.report import Block, Note, Table
+from deciban.report import Block, Note, TextTable
 from deciban.stats.estimate import Estimate
 from deciban.study.accuracy.assessment import Assessment
 from deciban.study.accuracy.measured import StudyRecord
@@ -44,14 +44,14 @@ def _rate_columns(rows: list[Mapping[str, Estimate]]) -> dict[str, list[str]]:
     }
 
 
-def _overview(study: StudyRecord) -> Table:
+def _overview(study: StudyRecord) -> TextTable:
     tests = list(study.tests.values())
     columns = {"Test": list(study.tests)}
     columns |= _rate_columns([test.estimates() for test in tests])
     columns["Weights (db)"] = [_weight_range(test) for test in tests]
     cutoffs = list_names(f"{test.name} {test.roc.cutoff_name}" for test in tests if test.roc)
     note = paragraph("With 95% intervals.", f"Positive means {cutoffs}." if cutoffs else "")
-    return Table.of("How good each test is", columns, note)
+    return TextTable.of("How good each test is", columns, note)
 
 
 def _weight_range(test: Assessment) -> str:
@@ -60,7 +60,7 @@ def _weight_range(test: Assessment) -> str:
     return fmt.db_interval((min(weights), max(weights))) if weights else fmt.UNDEFINED
 
 
-def subgroup_tables(study: StudyRecord) -> Iterator[Table]:
+def subgroup_tables(study: StudyRecord) -> Iterator[TextTable]:
     if (by := study.subgroups) is None:
         return
     for name, test in study.tests.items():
@@ -77,10 +77,10 @@ def subgroup_tables(study: StudyRecord) -> Iterator[Table]:
             f"For no difference between the subgroups, {phrases.p_is(by.p_values[name])}.",
             missing if by.missing else "",
         )
-        yield Table.of(f"{name}, by {by.column}", columns, note)
+        yield TextTable.of(f"{name}, by {by.column}", columns, note)
 
 
-def _comparison_table(study: StudyRecord) -> Table:
+def _comparison_table(study: StudyRecord) -> TextTable:
     rows = [row for comparison in study.comparisons for row in _comparison_rows(comparison)]
     estimates = [e for comparison in study.comparisons for e in comparison.differences.values()]
     methods = {"Tango": "Tango intervals and exact McNemar tests", "DeLong": "DeLong's method"}
@@ -90,7 +90,9 @@ def _comparison_table(study: StudyRecord) -> Table:
         "The p-values are not adjusted for their number." if len(study.comparisons) > 1 else "",
         phrases.reasons(estimates),
     )
-    return Table("Paired comparison", ("Measure", "Difference", "95% interval", "p"), rows, note)
+    return TextTable(
+        "Paired comparison", ("Measure", "Difference", "95% interval", "p"), rows, note
+    )
 
 
 def _comparison_rows(comparison: PairedComparison) -> Iterator[list[str]]:
@@ -100,7 +102,7 @@ def _comparison_rows(comparison: PairedComparison) -> Iterator[list[str]]:
         yield [*phrases.row(label, difference, phrases.points)[:3], p_value]
 
 
-def _joint_table(study: StudyRecord) -> Table:
+def _joint_table(study: StudyRecord) -> TextTable:
     shown = study.foremost(MOST_COMBINATIONS_SHOWN)
     rows = []
     for _, joint, summed_db, excess, _ in shown:
@@ -118,7 +120,7 @@ def _joint_table(study: StudyRecord) -> Table:
         phrases.reasons(cell.overcount_db for cell in shown),
     )
     columns = (*group_headings(study), "Joint", "Summed", "Excess", "95% interval")
-    return Table("Double counting", (", ".join(study.tests), *columns), rows, note)
+    return TextTable("Double counting", (", ".join(study.tests), *columns), rows, note)
 
 
 def joint_sentence(study: StudyRecord) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 from deciban.core import formatting as fmt
 from deciban.core.words import Words
-from deciban.report import Block, Note, Table
+from deciban.report import Block, Note, TextTable
 from deciban.stats.estimate import Estimate
 
 MEASURE_COLUMNS = ("Measure", "Value", "95% interval", "Method")
@@ -87,7 +87,7 @@ def methods_apart(blocks: Iterable[Block]) -> list[Block]:
     kept: list[Block] = []
     measures: dict[str, dict[str, None]] = {}
     for block in blocks:
-        if isinstance(block, Table) and block.columns == MEASURE_COLUMNS:
+        if isinstance(block, TextTable) and block.columns == MEASURE_COLUMNS:
             for label, *_, method in block.rows:
                 measures.setdefault(method, {})[label] = None
             block = block._replace(columns=block.columns[:-1], rows=[r[:-1] for r in block.rows])

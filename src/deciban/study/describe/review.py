@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.report import Block, Document, Note, Table
+from deciban.report import Block, Document, Note, TextTable
 from deciban.study.describe import phrases
 from deciban.study.describe.phrases import paragraph, percent, with_interval
 from deciban.study.describe.review_figures import review_figures
@@ -112,7 +112,7 @@ def _about_fit(review: Review) -> Iterator[str]:
         )
 
 
-def _table(review: Review) -> Table:
+def _table(review: Review) -> TextTable:
     average, new = review.summary.estimates(), review.prediction.estimates()
     rows = [
         [*phrases.row(label, average[name], show)[:3], phrases.interval(new[name], show)]
@@ -125,8 +125,8 @@ def _table(review: Review) -> Table:
     columns = ("Measure", "Value", "95% confidence", "95% prediction")
     if review.groups:
         note = paragraph(note, *_about_fit(review))
-        return Table("All groups together", columns, rows, note, "background")
-    return Table("Pooled accuracy", columns, rows, note)
+        return TextTable("All groups together", columns, rows, note, "background")
+    return TextTable("Pooled accuracy", columns, rows, note)
 
 
 def _group_blocks(review: Review) -> Iterator[Block]:
@@ -139,7 +139,7 @@ def _group_blocks(review: Review) -> Iterator[Block]:
         yield Note(f"{label}: {_model(group)}", rank="detail")
 
 
-def _differences_table(found: GroupDifferences) -> Table:
+def _differences_table(found: GroupDifferences) -> TextTable:
     rows = [
         phrases.row(f"{rate.capitalize()}, {group} minus {found.first}", gap, phrases.points)[:3]
         for group, gaps in found.gaps.items()
@@ -150,10 +150,10 @@ def _differences_table(found: GroupDifferences) -> Table:
         f"For no difference in sensitivity, {first}; in specificity, {second}.",
         "A study that is in several groups is compared with itself." if found.is_paired else "",
     )
-    return Table("Differences", ("Measure", "Difference", "95% interval"), rows, note)
+    return TextTable("Differences", ("Measure", "Difference", "95% interval"), rows, note)
 
 
-def _trend_table(trend: Trend) -> Table:
+def _trend_table(trend: Trend) -> TextTable:
     rows = [
         [
             rate.capitalize(),
@@ -165,7 +165,7 @@ def _trend_table(trend: Trend) -> Table:
     ]
     columns = ("Measure", *(f"At {end:.10g}" for end in trend.ends), "Odds ratio between them", "p")
     note = f"A straight line in log-odds, through the {trend.studies:,} studies that have a value."
-    return Table(f"Trend with {trend.column}", columns, rows, note)
+    return TextTable(f"Trend with {trend.column}", columns, rows, note)
 
 
 def _model(review: Review) -> str:

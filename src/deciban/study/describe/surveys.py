@@ -2,7 +2,7 @@
 
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.report import Document, Table
+from deciban.report import Document, TextTable
 from deciban.stats.intervals import wilson
 from deciban.study.describe import phrases
 from deciban.study.describe.phrases import paragraph, percent, with_interval
@@ -27,7 +27,7 @@ def describe_prevalence(survey: PrevalenceSurvey) -> Document:
     doubt = f"This leaves out any doubt about the {names}: counts, such as 90 of 100, take it in."
     prior = f"As a case's prior: {with_interval(survey.belief, percent)}."
     note = paragraph(doubt if exact else "", prior)
-    table = Table("Prevalence", phrases.MEASURE_COLUMNS, rows, note)
+    table = TextTable("Prevalence", phrases.MEASURE_COLUMNS, rows, note)
     return Document("Prevalence", sentence, phrases.methods_apart([table]))
 
 
@@ -57,7 +57,7 @@ def describe_size(size: Recruitment) -> Document:
             f"At {percent(size.prevalence)} prevalence, that many fill the groups on average. For "
             f"a {percent(ASSURANCE)} chance of filling them, recruit {size.subjects_to_be_sure:,}."
         )
-    table = Table(
+    table = TextTable(
         "Each group", ("Measure", "Expected", "Subjects needed", "95% interval"), rows, note
     )
     return Document("Size of a study", sentence, [table])

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from deciban.core.errors import DecibanError
 from deciban.core.progress import Progress
-from deciban.report import Document, Result, Table
+from deciban.report import Document, Result, TextTable
 from deciban.web import controls
 from deciban.web.controls import FormPart
 from deciban.web.data.uploads import Uploads
@@ -158,7 +158,7 @@ class View(ABC):
                 figures=[*advice.figures, *document.figures],
             )
         if entered := self.entered(fields):
-            table = Table("What was entered", ["Input", "Value"], entered)
+            table = TextTable("What was entered", ["Input", "Value"], entered)
             document = document._replace(blocks=[*document.blocks, table])
         return document
 

@@ -8,7 +8,7 @@ from deciban.case.describe.deciding import strategy as told
 from deciban.case.model.balance import CaseBalance
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.report import Block, Note, Table
+from deciban.report import Block, Note, TextTable
 
 
 def blocks(weighing: CaseBalance, *, advises: bool = True) -> Iterator[Block]:
@@ -31,7 +31,7 @@ def blocks(weighing: CaseBalance, *, advises: bool = True) -> Iterator[Block]:
     if len(weighing.hypotheses) > 2:
         note = "The other hypotheses keep their present proportions."
     title = "What each action would lose" + (", with no more tests" if weighing.open else "")
-    yield Table(title, columns, rows, note)
+    yield TextTable(title, columns, rows, note)
 
 
 def flip_words(weighing: CaseBalance) -> str:

@@ -62,7 +62,7 @@ class Measure(NamedTuple):
                 for swing in found[:MOST_BARS]
             ]
             now = sweep.answer(self.base, self.base)
-            return draw("tornado", bars, self.size(now), self.shown(now), *self.axis)
+            return draw("plots.tornado", bars, self.size(now), self.shown(now), *self.axis)
 
         words = f"How far each input moves {self.said}. {RANGES}"
         return Figure("tornado", "Which inputs matter most", words, picture, swings is not None)

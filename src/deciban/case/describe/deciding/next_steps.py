@@ -22,7 +22,7 @@ from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability
 from deciban.ledger import describe as ledger
-from deciban.report import Block, Document, Figure, Note, Table
+from deciban.report import Block, Document, Figure, Note, TextTable
 from deciban.report.frames import Records
 
 MOST_TESTS_SHOWN = 50
@@ -157,7 +157,7 @@ def _test_blocks(weighing: CaseBalance, advice: Advice) -> Iterator[Block]:
     yield from map(Note, filter(None, remarks))
 
 
-def _test_table(weighing: CaseBalance, ranked: Sequence[OpenTest]) -> Table:
+def _test_table(weighing: CaseBalance, ranked: Sequence[OpenTest]) -> TextTable:
     shown, hypotheses = ranked[:MOST_TESTS_SHOWN], weighing.hypotheses
     columns = {"Finding": [test.name for test in shown]}
     if weighing.losses:
@@ -177,7 +177,7 @@ def _test_table(weighing: CaseBalance, ranked: Sequence[OpenTest]) -> Table:
     )
     if len(ranked) > len(shown):
         note += f" {len(ranked) - len(shown):,} more rank below these."
-    return Table.of("Each open finding by itself", columns, note)
+    return TextTable.of("Each open finding by itself", columns, note)
 
 
 def _remark(weighing: CaseBalance, advice: Advice, test: OpenTest) -> str:

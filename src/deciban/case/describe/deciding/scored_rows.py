@@ -8,7 +8,7 @@ from deciban.case.model.balance import CaseBalance
 from deciban.case.rows.scorer import CaseScorer
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
-from deciban.report import Block, Document, Note, Table
+from deciban.report import Block, Document, Note, TextTable
 
 MOST_NAMED = 8
 
@@ -25,7 +25,7 @@ def document(scorer: CaseScorer, start: CaseBalance) -> Document:
             for (test, action), count in scorer.chosen.most_common()
         ]
         note = "A row has an action only where no test should come first."
-        blocks.append(Table("What comes next", ["Step", "Rows", "Share"], rows, note))
+        blocks.append(TextTable("What comes next", ["Step", "Rows", "Share"], rows, note))
     title = scorer.model.question or "Each row, weighed"
     return Document(title, sentence(scorer, start), blocks)
 

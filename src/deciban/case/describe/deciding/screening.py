@@ -11,7 +11,7 @@ from deciban.case.describe import answer, doubt, frequencies, independence
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability, probability_to_db
-from deciban.report import Block, Document, Figure, Note, Table
+from deciban.report import Block, Document, Figure, Note, TextTable
 from deciban.report.figures import Frequencies, Group, draw
 
 
@@ -84,13 +84,13 @@ def _sentence(screening: Programme, name: str) -> str:
     )
 
 
-def _count_table(people: Frequencies) -> Table:
+def _count_table(people: Frequencies) -> TextTable:
     groups = people.groups
     total = Group("All", sum(g.seen for g in groups), sum(g.unseen for g in groups))
     rows = [[g.name, *map(fmt.count, (g.seen, g.unseen, g.size))] for g in [*groups, total]]
     columns = ["", people.seen.capitalize(), people.unseen.capitalize(), "All"]
     note = "People are rounded to whole numbers that add up. The chances are not rounded with them."
-    return Table("Expected numbers", columns, rows, note)
+    return TextTable("Expected numbers", columns, rows, note)
 
 
 def _blocks(screening: Programme, name: str) -> Iterator[Block]:
@@ -102,14 +102,14 @@ def _blocks(screening: Programme, name: str) -> Iterator[Block]:
         f"not {name}, if negative (negative predictive value)": counts.npv,
     }
     rows = [[label, fmt.percent(chance, 3)] for label, chance in chances.items()]
-    yield Table("Chances that are easily confused", ["The chance of", "is"], rows)
+    yield TextTable("Chances that are easily confused", ["The chance of", "is"], rows)
     if screening.target_ppv is not None:
         yield Note(_target(screening), "The specificity needed")
     if len(screening.stages) > 1:
         yield _stage_table(screening)
     yield _what_if_table(screening)
     if table := screening.by_prevalence():
-        yield Table(
+        yield TextTable(
             "At other prevalences",
             ["Prevalence", "Positives that are true", "Negatives that are true"],
             [[*map(fmt.percent, (prevalence, c.ppv, c.npv))] for prevalence, c in table.items()],
@@ -125,7 +125,7 @@ def _target(screening: Programme) -> str:
     return f"For {target} of positives to be true, specificity must be {enough}. It is {now}."
 
 
-def _stage_table(screening: Programme) -> Table:
+def _stage_table(screening: Programme) -> TextTable:
     rows, tested = [], screening.population
     for name, _, counts in screening.stages:
         tp, fn, fp, _ = screening.as_people(counts)
@@ -139,10 +139,10 @@ def _stage_table(screening: Programme) -> Table:
         "Missed so far",
         "Positives that are true",
     ]
-    return Table("Stage by stage", columns, rows, "Each stage tests the positives of the last.")
+    return TextTable("Stage by stage", columns, rows, "Each stage tests the positives of the last.")
 
 
-def _what_if_table(screening: Programme) -> Table:
+def _what_if_table(screening: Programme) -> TextTable:
     what_ifs = screening.what_ifs
     columns = {
         "With": [w.name for w in what_ifs],
@@ -156,7 +156,7 @@ def _what_if_table(screening: Programme) -> Table:
         ],
     }
     note = "One more nine cuts that error rate to a tenth, as from 90% to 99%."
-    return Table.of("What if the test were better?", columns, note)
+    return TextTable.of("What if the test were better?", columns, note)
 
 
 def _assumptions(screening: Programme) -> str:
@@ -184,7 +184,7 @@ def _predictive(screening: Programme) -> list[Figure]:
             "positives that are true": [c.ppv for c in curve],
             "negatives that are true": [c.npv for c in curve],
         }
-        return draw("predictive", places, values, prevalence_db, screening.ppv)
+        return draw("plots.predictive", places, values, prevalence_db, screening.ppv)
 
     words = (
         "The rarer the condition, the fewer positives are true. "

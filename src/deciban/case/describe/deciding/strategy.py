@@ -16,7 +16,7 @@ from deciban.core import formatting as fmt
 from deciban.core.errors import DecibanError
 from deciban.core.names import list_names
 from deciban.core.scale import softmax
-from deciban.report import Block, Figure, Note, Table
+from deciban.report import Block, Figure, Note, TextTable
 from deciban.report.figures import Flow, draw
 
 MOST_NAMED, MOST_RESULTS = 4, 12
@@ -74,7 +74,7 @@ def blocks(weighing: CaseBalance, strategy: Strategy) -> Iterator[Block]:
         yield Note(limits, "What was left out")
 
 
-def _route_table(weighing: CaseBalance, strategy: Strategy) -> Table:
+def _route_table(weighing: CaseBalance, strategy: Strategy) -> TextTable:
     def routes(step: Flow, route: list[str]) -> Iterator[tuple[str, Flow]]:
         yield ", ".join(route) or "now", step
         for result, then in step.results.items():
@@ -91,7 +91,7 @@ def _route_table(weighing: CaseBalance, strategy: Strategy) -> Table:
         "Steps not shown": [fmt.count(step.hidden) if step.hidden else "" for step in steps],
     }
     note = "Give a result, and ask again, to see further." if any(s.hidden for s in steps) else ""
-    return Table.of("The best strategy", columns, note)
+    return TextTable.of("The best strategy", columns, note)
 
 
 def rivals(weighing: CaseBalance, strategy: Strategy) -> tuple[list[Option], str]:
@@ -103,7 +103,7 @@ def rivals(weighing: CaseBalance, strategy: Strategy) -> tuple[list[Option], str
         return found, f"Your pathway cannot be judged: {error.what}."
 
 
-def _comparison(weighing: CaseBalance, strategy: Strategy) -> Table:
+def _comparison(weighing: CaseBalance, strategy: Strategy) -> TextTable:
     found, problem = rivals(weighing, strategy)
     scale = max(abs(option.expected_loss) for option in found)
     extras = [option.expected_loss - strategy.expected_loss for option in found]
@@ -114,7 +114,7 @@ def _comparison(weighing: CaseBalance, strategy: Strategy) -> Table:
         "More than the best": [fmt.number(x) if abs(x) > 1e-9 * scale else "" for x in extras],
     }
     note = " ".join(filter(None, [_range(weighing, strategy), problem]))
-    return Table.of("Beside other strategies", columns, note)
+    return TextTable.of("Beside other strategies", columns, note)
 
 
 def _range(weighing: CaseBalance, strategy: Strategy) -> str:
@@ -165,7 +165,7 @@ def figure(weighing: CaseBalance, strategy: Strategy) -> Figure:
         "strategy",
         "The best strategy",
         words,
-        lambda: draw("strategy", flow(weighing, strategy.first)),
+        lambda: draw("diagrams.strategy", flow(weighing, strategy.first)),
         in_report=strategy.test is not None,
     )
 

@@ -12,7 +12,7 @@ from deciban.case.vary.sweep import Point, Sweep, Swing
 from deciban.core import formatting as fmt
 from deciban.core.names import list_names
 from deciban.core.scale import db_to_probability
-from deciban.report import Document, Figure, Note, Table
+from deciban.report import Document, Figure, Note, TextTable
 from deciban.report.figures import draw
 
 MOST_ROWS = 50
@@ -37,7 +37,7 @@ def of_all(base: CaseBalance, swings: Sequence[Swing], skipped: int) -> Document
 
 
 def _document(
-    base: CaseBalance, sentence: str, tables: list[Table], figures: list[Figure]
+    base: CaseBalance, sentence: str, tables: list[TextTable], figures: list[Figure]
 ) -> Document:
     title = base.model.question or "How the answer depends on its inputs"
     standing = Note(answer.sentence(base), "Where the case stands")
@@ -52,7 +52,7 @@ def _turns(swing: Swing, now: Point) -> str:
     )
 
 
-def _swing_table(base: CaseBalance, swings: Sequence[Swing], now: Point, skipped: int) -> Table:
+def _swing_table(base: CaseBalance, swings: Sequence[Swing], now: Point, skipped: int) -> TextTable:
     def spans(measure: Measure) -> list[str]:
         ends = ((measure.shown(swing.low), measure.shown(swing.high)) for swing in shown)
         return [fmt.span(low, high) if low != high else "" for low, high in ends]
@@ -70,7 +70,7 @@ def _swing_table(base: CaseBalance, swings: Sequence[Swing], now: Point, skipped
         note += f" {len(swings) - len(shown):,} more matter less than these."
     if skipped:
         note += f" The case is large, so {skipped:,} inputs of less weight were not varied."
-    return Table.of("Each input, the most telling first", columns, note)
+    return TextTable.of("Each input, the most telling first", columns, note)
 
 
 def of_one(base: CaseBalance, sweep: Sweep) -> Document:
@@ -107,7 +107,7 @@ def of_one(base: CaseBalance, sweep: Sweep) -> Document:
 
     def picture() -> str:
         return draw(
-            "sweep",
+            "plots.sweep",
             [point.value for point in points],
             [*map(measure.size, points)],
             (dial.name, kind, dial.scale.is_wide((first.value, last.value))),
@@ -118,7 +118,7 @@ def of_one(base: CaseBalance, sweep: Sweep) -> Document:
 
     words = f"{sentence} The dot is the case as it stands; a dashed line, a change of conclusion."
     figure = Figure("sweep", f"The answer against {dial.said}", words, picture)
-    table = Table.of("Over the range", columns, note)
+    table = TextTable.of("Over the range", columns, note)
     return _document(base, sentence, [table], [figure, measure.tornado()])
 
 

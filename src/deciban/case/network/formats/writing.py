@@ -14,7 +14,7 @@ from deciban.case.network.elimination import Elimination
 from deciban.case.network.graph import MAX_WRITTEN_CELLS, Node, parents_first
 from deciban.core.errors import DecibanError
 from deciban.core.scale import Floats
-from deciban.report.figures.layers import depths
+from deciban.report.figures.diagrams.layers import depths
 
 _SIGNS = {"<=": " le ", ">=": " ge ", "<": " lt ", ">": " gt ", "≤": " le ", "≥": " ge "}
 _SIGNS |= {"+": " plus ", "%": " percent "}

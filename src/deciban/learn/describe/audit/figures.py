@@ -96,7 +96,7 @@ def _of_weights(own: ClassComparison, in_report: bool) -> list[Figure]:
             "The uncertainty that the weights leave, from each prior. They help wherever their "
             "curve is below that of no evidence, and the gap down to the recalibrated curve is "
             "what miscalibration costs.",
-            partial(draw, "ece", own.cases),
+            partial(draw, "plots.ece", own.cases),
             in_report,
         ),
         Figure(
@@ -104,7 +104,7 @@ def _of_weights(own: ClassComparison, in_report: bool) -> list[Figure]:
             "PAV plot",
             f"Each stated weight for {name} against the weight that these cases give it, once "
             "adjacent violators are pooled. Calibrated weights follow the diagonal.",
-            partial(draw, "pav", own.cases),
+            partial(draw, "plots.pav", own.cases),
             in_report,
         ),
     ]
@@ -148,7 +148,7 @@ def _of_decisions(audit: Appraisal, positive: str) -> list[Figure]:
             "threshold. Following the scores pays where their curve is above both others."
         )
         curves = {"Follow the scores": curve.benefit}
-        picture = partial(draw, "benefit", curve.thresholds, curves, curve.prevalence)
+        picture = partial(draw, "plots.benefit", curve.thresholds, curves, curve.prevalence)
         drawn.append(Figure("benefit", "Decision curve", words, picture, in_report))
     return drawn
 

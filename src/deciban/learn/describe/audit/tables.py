@@ -10,7 +10,7 @@ from deciban.learn.audit.measures.cutoffs import Cutoff
 from deciban.learn.audit.measures.drift import DRIFTED_PSI, Drift
 from deciban.learn.describe.audit.advice import heading
 from deciban.learn.describe.wording import fixed, fixed_span, rate
-from deciban.report import Table
+from deciban.report import TextTable
 
 MOST_ROWS = 30
 _HEADINGS = "Measure", "Value", "95% interval", "Scale"
@@ -18,7 +18,7 @@ _HEADINGS = "Measure", "Value", "95% interval", "Scale"
 _Row = tuple[str, str, str, str]
 
 
-def measures(audit: Appraisal) -> Table:
+def measures(audit: Appraisal) -> TextTable:
     """A lender's measures lead, unless the subject is a column of weights."""
     rows = _ranking_rows(audit)
     if audit.form == "weights":
@@ -33,15 +33,15 @@ def measures(audit: Appraisal) -> Table:
     return _measure_table(audit, "Performance", rows)
 
 
-def as_weights(audit: Appraisal) -> Table:
+def as_weights(audit: Appraisal) -> TextTable:
     table = _measure_table(audit, "As weights of evidence", _weight_rows(audit))
     return table._replace(rank="detail")
 
 
-def _measure_table(audit: Appraisal, title: str, rows: list[_Row]) -> Table:
+def _measure_table(audit: Appraisal, title: str, rows: list[_Row]) -> TextTable:
     pairs = len(audit.comparisons)
     note = f"Means over {pairs:,} pairs of classes." if pairs > 1 else ""
-    return Table.of(title, dict(zip(_HEADINGS, zip(*rows, strict=True), strict=True)), note)
+    return TextTable.of(title, dict(zip(_HEADINGS, zip(*rows, strict=True), strict=True)), note)
 
 
 def _ranking_rows(audit: Appraisal) -> list[_Row]:
@@ -74,7 +74,7 @@ def _weight_rows(audit: Appraisal) -> list[_Row]:
     ]
 
 
-def by_class(audit: Appraisal) -> Table:
+def by_class(audit: Appraisal) -> TextTable:
     own = audit.comparisons[0]
     columns = {
         "Truth": [heading(audit, own.name), heading(audit, own.rival)],
@@ -88,10 +88,10 @@ def by_class(audit: Appraisal) -> Table:
         "of them weigh beyond that."
     )
     title = f"Expected weight of evidence for {heading(audit, own.name)}"
-    return Table.of(title, columns, note, "main" if audit.form == "weights" else "detail")
+    return TextTable.of(title, columns, note, "main" if audit.form == "weights" else "detail")
 
 
-def cutoffs(found: Sequence[Cutoff], positive: str, direction: int = 0) -> Table:
+def cutoffs(found: Sequence[Cutoff], positive: str, direction: int = 0) -> TextTable:
     """`direction` is that in which points rise with the risk, for cuts in points."""
     chances = [rate(own.chance) if own.acceptance < 1 else "" for own in found]
     if direction:
@@ -109,10 +109,10 @@ def cutoffs(found: Sequence[Cutoff], positive: str, direction: int = 0) -> Table
         "Good refused": [rate(own.good_refused) for own in found],
     }
     note = f"The bad rate is the share of {fmt.named(positive)} among the cases accepted."
-    return Table.of("Cut-offs", columns, note)
+    return TextTable.of("Cut-offs", columns, note)
 
 
-def groups(audit: Appraisal) -> Table:
+def groups(audit: Appraisal) -> TextTable:
     every = list(audit.groups.values())
     positive = audit.card.positive if audit.card else audit.comparisons[0].name
     ranked = [own.comparisons[0] if len(own.comparisons) == 1 else None for own in every]
@@ -142,7 +142,7 @@ def groups(audit: Appraisal) -> Table:
     note = f"The rates are of {fmt.named(heading(audit, positive))}."
     if audit.card:
         note += " Each group's score is compared with that of all the fitted cases."
-    table = Table.of(f"By {audit.by}", columns, note)
+    table = TextTable.of(f"By {audit.by}", columns, note)
     return table._replace(columns=[audit.by or "", *table.columns[1:]])
 
 
@@ -150,7 +150,7 @@ def _drifted(audit: Appraisal) -> str:
     return list_names(["the score", *audit.drifted] if audit.has_score_moved else audit.drifted, 3)
 
 
-def pairs(audit: Appraisal) -> Table:
+def pairs(audit: Appraisal) -> TextTable:
     worst = sorted(audit.comparisons, key=lambda own: -own.cllr)[:MOST_ROWS]
     columns = {
         "Classes": [f"{own.name} against {own.rival}" for own in worst],
@@ -158,7 +158,9 @@ def pairs(audit: Appraisal) -> Table:
         "Cllr min": [fixed(own.cllr_min) for own in worst],
         "AUC": [fixed(own.auc.numbers()[0]) for own in worst],
     }
-    return Table.of("Each pair of classes, the hardest first", columns, _rest(audit.comparisons))
+    return TextTable.of(
+        "Each pair of classes, the hardest first", columns, _rest(audit.comparisons)
+    )
 
 
 def _rest(rows: Sized) -> str:
@@ -166,7 +168,7 @@ def _rest(rows: Sized) -> str:
     return f"{more:,} more are in the JSON." if more > 0 else ""
 
 
-def drift(audit: Appraisal) -> Table:
+def drift(audit: Appraisal) -> TextTable:
     shown, with_values = audit.drift[:MOST_ROWS], not math.isnan(audit.drift[0].information_value)
     columns = {
         "Column": [own.column for own in shown],
@@ -185,7 +187,7 @@ def drift(audit: Appraisal) -> Table:
         f"{', and IV is its information value, unsmoothed' if with_values else ''}. "
         f"{_rest(audit.drift)}"
     )
-    return Table.of("Drift since the fit", columns, note.strip())
+    return TextTable.of("Drift since the fit", columns, note.strip())
 
 
 def _how_drifted(own: Drift) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 
 from deciban.core import formatting as fmt
-from deciban.report.figures import Interval, Step, Walk
+from deciban.report.figures import Interval, Stride, Walk
 from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_arrow, weight_colour
 from deciban.report.palette import GREY, INK, MUTED
 from deciban.report.room import fitted, is_narrow
@@ -46,7 +46,7 @@ def _caption(
     sketch.text(sketch.width, y, value, anchor="end", fill=colour, bold=bold)
 
 
-def _legs(walk: Walk) -> tuple[list[tuple[float, Step]], float]:
+def _legs(walk: Walk) -> tuple[list[tuple[float, Stride]], float]:
     """Each step with where it starts, and the end."""
     steps = walk.shortened(MOST_STEPS)
     *starts, end = accumulate((step.db for step in steps), initial=walk.start_db or 0.0)
@@ -111,7 +111,7 @@ def _stop(
     _caption(sketch, ruler, y, name, value, INK, bold=True)
 
 
-def _arrow(sketch: Sketch, ruler: Ruler, y: float, start: float, step: Step) -> None:
+def _arrow(sketch: Sketch, ruler: Ruler, y: float, start: float, step: Stride) -> None:
     colour = weight_colour(step.db)
     x = ruler.place(start)
     sketch.line(*_down(ruler, start, y), stroke=GREY)

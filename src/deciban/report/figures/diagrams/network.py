@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from deciban.report.figures import Vertex
-from deciban.report.figures.layers import Place, lay_out
+from deciban.report.figures.diagrams.layers import Place, lay_out
 from deciban.report.palette import BLUE, GREY, GRID, INK, MUTED, ORANGE, PAPER
 from deciban.report.sketch import Point, Sketch, text_width, wrap
 

@@ -8,7 +8,7 @@ from deciban.core import formatting as fmt
 from deciban.core.scale import db_to_probability
 from deciban.report import charts
 from deciban.report.figures.axes import Ruler
-from deciban.report.figures.chances import chart, marker
+from deciban.report.figures.plots.chances import chart, marker
 from deciban.report.palette import GREY
 
 WIDEST_DB = 75

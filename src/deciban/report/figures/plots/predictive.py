@@ -7,7 +7,7 @@ import numpy as np
 from deciban.core import formatting as fmt
 from deciban.core.scale import Floats
 from deciban.report import charts
-from deciban.report.figures.chances import chart, marker
+from deciban.report.figures.plots.chances import chart, marker
 
 
 def draw(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 from deciban.core import formatting as fmt
-from deciban.report.figures import Step
+from deciban.report.figures import Stride
 from deciban.report.figures.axes import Ruler, deciban_axis, label_room, weight_arrow, weight_colour
 from deciban.report.palette import GRID
 from deciban.report.room import fitted
@@ -13,7 +13,7 @@ from deciban.report.sketch import Sketch, wrap
 WIDTH, NARROWEST, TOP, PITCH, GAP = 780, 440, 48, 19, 12
 
 
-def draw(tests: Mapping[str, Sequence[Step]], favoured: str, against: str) -> str:
+def draw(tests: Mapping[str, Sequence[Stride]], favoured: str, against: str) -> str:
     tests = {name: [s for s in steps if not math.isnan(s.db)] for name, steps in tests.items()}
     every = [step for steps in tests.values() for step in steps]
     width = max(fitted(WIDTH), NARROWEST)

@@ -1,0 +1,1 @@
+"""Figures with a layout of their own, as plain SVG."""

@@ -1,0 +1,1 @@
+"""Figures with two axes, drawn by Vega-Lite."""
