@@ -38,10 +38,6 @@ class Ranking:
         """Of each class: (negative and positive, scores)."""
         return np.array([own / own.sum() for own in (self.negative, self.positive)])
 
-    def balanced(self) -> "Ranking":
-        """The same scores, as if the classes were equally common."""
-        return Ranking(self.scores, *self.shares)
-
     @cached_property
     def tally(self) -> roc.Tally:
         return roc.from_counts(self.scores, self.positive, self.negative)
