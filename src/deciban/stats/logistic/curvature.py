@@ -16,7 +16,7 @@ from deciban.stats.logistic.kernel import Prediction, Sums
 
 LONGEST_STEP = 3.0  # nats, for a bin on its own
 ALWAYS_DENSE = 120  # components
-USUAL_DENSE = 240
+USUAL_DENSE = 160
 DENSE_PER_TERM = 2
 MOST_DENSE = 1600
 LEADING = 0.05  # the least that the data say of a component in the block, beside its prior
@@ -112,7 +112,8 @@ class Curvature:
         if len(strength) <= ALWAYS_DENSE:
             return [np.arange(len(strength))]
         is_held = np.array([basis.direction != 0 for basis in design.bases])[design.term_of]
-        most = min(max(USUAL_DENSE, DENSE_PER_TERM * len(design.bases)), MOST_DENSE)
+        usual = USUAL_DENSE if self.contrasts == 1 else USUAL_DENSE * 3 // 2  # layers are cruder
+        most = min(max(usual, DENSE_PER_TERM * len(design.bases)), MOST_DENSE)
         free = leading(np.where(is_held, 0, strength), LEADING, most)
         held = np.flatnonzero(is_held)
         if len(free) + len(held) <= MOST_DENSE:

@@ -37,6 +37,7 @@ MOST_STEPS = 25
 SETTLED_GAIN = 0.3  # nats of log-likelihood, over all rows
 SETTLED_WEIGHT = 0.5  # nats, in any one bin
 SETTLED_ERROR = 0.3  # of the weights' sampling error
+SLIGHT_ERROR = 0.15  # the same, where a step costs no pass
 ROUGH_SHARE = 0.015  # of the log-loss; such a step leaves about a thirtieth of it to gain
 ROUGH_WEIGHT = 1.0
 WITHIN_A_STEP = 0.04
@@ -179,12 +180,12 @@ def fit_cases(
     sums = predict(estimate.weights)
     curvature = Curvature(design, predicted, sums, estimate.variance)
     for _ in range(MOST_STEPS):
-        fit, gain, _ = newton_step(estimate, sums, curvature, WITHIN_A_STEP)
+        fit, gain, noise = newton_step(estimate, sums, curvature, WITHIN_A_STEP)
         estimate, sums = descend(estimate, sums, fit.estimate, predict)
         curvature = Curvature(design, predicted, sums, estimate.variance, curvature)
         # Where the cases say enough, gains fall by a steady factor and the next can be foreseen.
-        is_foreseen = curvature.is_ample and gain**2 < settled * last_gain
-        if is_foreseen or gain < max(settled, slack * sums.loss):
+        is_slight = gain**2 < settled * last_gain or gain < SLIGHT_ERROR**2 * noise
+        if (is_slight and curvature.is_ample) or gain < max(settled, slack * sums.loss):
             break
         last_gain = gain
     return Fit(estimate, Posterior(curvature, 1 / estimate.variance))
