@@ -76,4 +76,4 @@ def test_net_benefit_counts_the_cases_acted_on():
 def test_the_plots_survive_infinite_weights(kind):
     nats, positive = cases(7)
     nats[:3] = -np.inf, np.inf, -np.inf
-    assert "NaN" not in draw(kind, ranked(nats, positive))
+    assert "NaN" not in draw(f"plots.{kind}", ranked(nats, positive))

@@ -554,4 +554,5 @@ def test_the_report_scorer_single_row_reloaded_model_and_sql_agree(seen, new, cl
         assert shown == [wanted["db_x"]]
         if at < len(seen):
             by_level = {own["label"]: own["db"] for own in reported["level"]}
-            assert by_level[row["level"] or "(blank)"] == wanted["db_level"]
+            level = row["level"] or "(blank)"  # a and A may share a bin, under either name
+            assert by_level[level if level in by_level else level.swapcase()] == wanted["db_level"]

@@ -118,8 +118,8 @@ def _by_rows(codes: list[Integers], bases: list[Floats], weights: Floats) -> Flo
         for layer, root in zip(layers, roots, strict=True):
             scaled = np.multiply(components, root, out=components if len(roots) == 1 else None)
             layer += scaled @ scaled.T
-    # Rounding must not leave the block of repeated columns less than positive.
-    np.einsum("kii->ki", layers)[:] *= 1 + 64 * float(np.finfo(weights.dtype).eps)
+    # Repeated columns round alike, so their errors add up. They must not leave the block negative.
+    np.einsum("kii->ki", layers)[:] *= 1 + (64 + starts[-1]) * float(np.finfo(weights.dtype).eps)
     return layers
 
 
