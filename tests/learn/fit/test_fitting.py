@@ -136,9 +136,15 @@ def test_spellings_stay_apart_if_they_are_all_there_is_or_clearly_end_differentl
     table = {"gene": ["AA", "Aa", "aa"] * 2, "y": [0, 0, 0, 1, 1, 1]}
     assert fit_scorecard(table, "y").columns[0].bins.labels == ("AA", "Aa", "aa", "(blank)")
     assert fit_scorecard(table, "y", bins={"gene": "AA+Aa+aa"}).columns[0].bins.size == 2
-    table = {"gene": ["AA", "Aa", "untyped"] * 2, "y": table["y"], "n": [90, 60, 9, 10, 40, 3]}
+    table = {"gene": ["AA", "aa", "untyped"] * 2, "y": table["y"], "n": [90, 60, 9, 10, 40, 3]}
     labels = fit_scorecard(table, "y", count="n").columns[0].bins.labels
-    assert labels == ("AA", "Aa", "untyped", "(blank)")
+    assert labels == ("AA", "aa", "untyped", "(blank)")
+
+
+def test_genotypes_stay_apart_beside_another_level_however_alike_they_end():
+    table = {"gene": ["AA", "Aa", "aa", "untyped"] * 2, "y": [0] * 4 + [1] * 4}
+    labels = fit_scorecard(table, "y").columns[0].bins.labels
+    assert labels == ("AA", "Aa", "aa", "untyped", "(blank)")
 
 
 @pytest.mark.parametrize("heading", ["store_id", "branch code", "StoreNo", "zip", "client_id"])

@@ -44,7 +44,8 @@ def level_bins(tally: Levels, given: Sequence[Sequence[str]], by_class: ByClass)
 def _spellings(levels: list[str], by_class: ByClass) -> list[list[str]]:
     """`Yes` and `y` are one answer, and `Rent` and `RENT` one level; `AA` and `Aa` may be two.
 
-    Spellings stay apart if they are all that the column has, or if they clearly end differently.
+    Spellings stay apart if they are genotypes or all that the column has, or if they clearly end
+    differently.
     """
     are_answers = all(answer_of(level) is not None for level in levels)
     alike: dict[object, list[str]] = {}
@@ -53,8 +54,14 @@ def _spellings(levels: list[str], by_class: ByClass) -> list[list[str]]:
     found = []
     for own in alike.values():
         is_one = are_answers or len(own) == 1
-        if not is_one and len(alike) > 1:
+        if not is_one and len(alike) > 1 and not any(map(_is_heterozygote, own)):
             cases = [by_class()[level] for level in own if level in by_class()]
             is_one = len(cases) < 2 or homogeneity_p(np.array(cases)) > CLEAR
         found += [own] if is_one else [[level] for level in own]
     return found
+
+
+def _is_heterozygote(level: str) -> bool:
+    """One letter in both cases, as in `Aa` and `B/b`."""
+    letters = level.replace("/", "")
+    return len(letters) == 2 and letters[0] != letters[1] == letters[0].swapcase()
