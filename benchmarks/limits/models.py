@@ -135,7 +135,7 @@ LIMITS = [
     Limit("A row's count", counted, 10**15, 10**15 + 1, "1e15"),
     soft(
         "Rows of 20 columns held whole",
-        lambda n: learn(rows=n, columns=19, levels=999),
+        lambda n: learn("--no-holdout", rows=n, columns=19, levels=999),  # it is all noise
         1_280_000,
         1_400_000,
     ),

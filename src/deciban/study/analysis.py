@@ -132,9 +132,11 @@ def analyse_study(
         test = assess_binary("test", ("positive", "negative"), _read_cells(cells), methods)
         return Study({"test": test}, methods.prevalence)
     names = inputs.TESTS.read(tests)
-    if table is None or truth is None or not 0 < len(names) <= MAX_TESTS:
-        what = f"a study needs a table, its truth column, and from 1 to {MAX_TESTS} test columns"
+    if table is None or truth is None or not names:
+        what = "a study needs a table, its truth column and a test's column"
         raise DecibanError(what, hint="name them with " + roles)
+    if len(names) > MAX_TESTS:
+        raise inputs.TESTS.error(f"{len(names)} tests are over the limit of {MAX_TESTS}")
     from deciban.study.accuracy.subject_reader import Request, SubjectReader
     from deciban.tables import open_table
 
