@@ -53,7 +53,8 @@ def learn_from_first(uploads):
     with serving() as client:
         data = Path("t.csv").read_bytes()
         first, *_ = (reply(client, "/upload", content=data)["token"] for _ in range(uploads))
-        reply(client, "/learn/answer", json={"fields": {"upload": first, "target": "y"}})
+        fields = {"upload": first, "target": "y", "untested": "yes"}  # the table is all noise
+        reply(client, "/learn/answer", json={"fields": fields})
 
 
 def on_page(write):

@@ -31,10 +31,8 @@ def needed_temper(trial: HeldSums, held: HeldOut) -> float:
         raise DecibanError(
             "what the other cases taught was worthless on those held out: the log-loss was "
             f"{held.log_loss:.3f}, and that of the base rate {held.base_rate_log_loss:.3f}",
-            hint="look for a column whose meaning changed, and leave it out with "
-            + IGNORE.mention()
-            + "; to fit regardless, turn off "
-            + HOLDOUT.mention(),
+            hint="either no column tells of the target, or one changed its meaning: leave that "
+            "out with " + IGNORE.mention() + "; to fit regardless, turn off " + HOLDOUT.mention(),
         )
     return round(min(float(temper), 1), 3)
 
