@@ -10,7 +10,7 @@ import pytest
 from deciban import audit, fit_scorecard, load_scorecard
 
 pytestmark = pytest.mark.filterwarnings("ignore::deciban.learn.UnseenWarning")
-STORED = Path(__file__).parent / "stored"
+STORED = Path(__file__).parents[1] / "stored"
 
 
 def headings(markdown):
