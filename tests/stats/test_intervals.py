@@ -105,3 +105,10 @@ def test_homogeneity_is_pearsons_test(shape):
     counts = np.random.default_rng(0).poisson(np.linspace(15, 25, math.prod(shape))).reshape(shape)
     expected = stats.chi2_contingency(counts, correction=False).pvalue
     assert intervals.homogeneity_p(counts, np.zeros(shape)) == pytest.approx(expected, rel=1e-9)
+
+
+@pytest.mark.parametrize("tail", [0.05, 0.01])
+def test_the_mean_square_quantile_is_near_the_exact_one(tail):
+    freedom = np.array([1.0, 2, 9, 500])
+    found = intervals.mean_square_quantile(stats.norm.isf(tail), freedom)
+    assert found == pytest.approx(stats.chi2.isf(tail, freedom) / freedom, rel=0.03)

@@ -117,6 +117,13 @@ def homogeneity_p(*tables: Floats) -> float:
     return _chi_squared_tail(statistic, freedom) if statistic and freedom else 1.0
 
 
+def mean_square_quantile(deviate: float, freedom: float | Floats) -> Floats:
+    """Chi-squared over its degrees of freedom, at a normal deviate (Wilson and Hilferty 1931)."""
+    error = np.sqrt(2 / 9 / freedom)
+    root = 1 + error * (deviate - error)
+    return np.asarray(root * root * root)
+
+
 def _chi_squared_tail(statistic: float, freedom: int) -> float:
     """For whole degrees of freedom it is a finite sum."""
     half, powers = statistic / 2, np.arange(freedom % 2 / 2, freedom / 2 - 0.5).tolist()

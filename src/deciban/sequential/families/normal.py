@@ -17,6 +17,7 @@ from deciban.sequential.processes.conjugate import PRIOR_SIZE, MeanMixture
 from deciban.sequential.processes.maths import SCALARS, Maths
 from deciban.sequential.processes.process import INFINITE, Process, Rows, running_sums
 from deciban.sequential.processes.student import StudentMixture
+from deciban.stats.intervals import mean_square_quantile
 
 WIDE = 2.326
 """The deviate, for a p of 1%, at which values vary more than the plan says."""
@@ -115,14 +116,12 @@ class NormalMixture(MeanMixture):
         return running_sums(totals, None, distances, distances * distances)
 
     def dispersion(self, totals: Floats) -> Floats:
-        """By the chi-squared test, after Wilson and Hilferty (1931). A false alarm from skewed
-        values rests on a few large ones, and they show here."""
+        """By the chi-squared test. A false alarm from skewed values rests on a few large ones, and
+        they show here."""
         n, total, squares = totals[:3]
         freedom = np.maximum(n - 1, 1)
         ratio = (squares - total * total / np.maximum(n, 1)) / freedom / self.sigma**2
-        error = np.sqrt(2 / 9 / freedom)
-        root = 1 + error * (WIDE - error)
-        return np.where(ratio > root * root * root, ratio, 1.0)
+        return np.where(ratio > mean_square_quantile(WIDE, freedom), ratio, 1.0)
 
     def formula(self, n: Any, total: Any, maths: Maths = SCALARS) -> Any:
         distance = total / self.sigma

@@ -11,6 +11,7 @@ from deciban.core.arrays import Floats, Integers, sum_by
 from deciban.learn.model.bins import Bins, LevelBins
 from deciban.learn.model.card import Card
 from deciban.learn.model.terms import Term
+from deciban.stats.intervals import mean_square_quantile
 
 DRIFTED_PSI = 0.1
 FALSE_ALARMS = 0.01  # the chance that any column of an unchanged population is flagged
@@ -143,9 +144,7 @@ class Change(NamedTuple):
         return list(map(cls, psi.tolist(), g.tolist(), (used.sum(axis=1) - 1).tolist()))
 
     def is_drift(self, level: float) -> bool:
-        """The chi-squared quantile is Wilson and Hilferty's (1931)."""
         if not self.freedom or self.psi < DRIFTED_PSI:
             return False
-        spread = 2 / (9 * self.freedom)
-        root = 1 - spread - NormalDist().inv_cdf(level) * math.sqrt(spread)
-        return self.g > self.freedom * root**3
+        deviate = -NormalDist().inv_cdf(level)
+        return bool(self.g > self.freedom * mean_square_quantile(deviate, self.freedom))
